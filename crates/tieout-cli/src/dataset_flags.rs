@@ -1,0 +1,105 @@
+//! Flags that describe one dataset. Each applies to both sides, and has `-a` and `-b` forms.
+
+use std::str::FromStr;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use tieout::{FileOptions, Format, Locale};
+
+const HEADING: &str = "Per dataset (add -a or -b for one side: --sheet-b Totals)";
+
+#[derive(Debug, Clone)]
+pub(crate) struct DatasetFlags {
+    pub sides: [(FileOptions, Locale); 2],
+}
+
+fn flags() -> [Arg; 10] {
+    let takes = |name: &'static str, value: &'static str, help: &'static str| {
+        Arg::new(name).value_name(value).help(help)
+    };
+    let switch = |name: &'static str, help: &'static str| {
+        takes(name, "BOOL", help)
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .value_parser(BoolishValueParser::new())
+            .hide_possible_values(true)
+    };
+    [
+        takes("format", "FORMAT", "csv, tsv, parquet, excel, json, jsonl or arrow [default: detected]")
+            .value_parser(Format::from_str),
+        takes("delimiter", "CHAR", "The character between fields, or `tab` [default: detected]")
+            .value_parser(delimiter),
+        takes("encoding", "NAME", "Such as utf-16le or shift_jis [default: detected]"),
+        takes("header-line", "N", "The line that holds the header, from 1 [default: detected]")
+            .value_parser(value_parser!(u64).range(1..)),
+        switch("no-header", "There is no header; columns pair by position"),
+        takes("skip-footer", "N", "Leave out the last N lines that are not blank")
+            .value_parser(value_parser!(usize)),
+        takes("sheet", "NAME", "A sheet's name or number [default: the first with data]"),
+        takes("date-format", "PATTERN", "Such as DD/MM/YYYY or '%d %b %Y', for the columns that it fits"),
+        switch("decimal-comma", "1,234 is a little over one; =false makes it over a thousand"),
+        takes("time-zone", "ZONE", "The zone of times that name none, such as Europe/Paris [default: UTC]")
+            .allow_hyphen_values(true),
+    ]
+}
+
+fn delimiter(text: &str) -> Result<char, &'static str> {
+    if text == "\\t" || text.eq_ignore_ascii_case("tab") {
+        Ok('\t')
+    } else {
+        text.parse().map_err(|_| "give one character, or `tab`")
+    }
+}
+
+impl Args for DatasetFlags {
+    fn augment_args(command: Command) -> Command {
+        let forms = flags().into_iter().flat_map(|flag| {
+            ["", "-a", "-b"].map(|suffix| {
+                let name = format!("{}{suffix}", flag.get_id());
+                flag.clone().id(name.clone()).long(name).hide(!suffix.is_empty()).help_heading(HEADING)
+            })
+        });
+        command.args(forms)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for DatasetFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self { sides: ["a", "b"].map(|side| OneSide { matches, side }.options()) })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+struct OneSide<'a> {
+    matches: &'a ArgMatches,
+    side: &'static str,
+}
+
+impl OneSide<'_> {
+    fn get<T: Clone + Send + Sync + 'static>(&self, name: &str) -> Option<T> {
+        self.matches.get_one(&format!("{name}-{}", self.side)).or(self.matches.get_one(name)).cloned()
+    }
+
+    fn options(&self) -> (FileOptions, Locale) {
+        let (mut file, mut locale) = (FileOptions::default(), Locale::default());
+        file.format = self.get("format");
+        file.delimiter = self.get("delimiter");
+        file.encoding = self.get("encoding");
+        file.header_line = self.get("header-line");
+        file.no_header = self.get("no-header").unwrap_or(false);
+        file.skip_footer = self.get("skip-footer").unwrap_or(0);
+        file.sheet = self.get("sheet");
+        locale.date_format = self.get("date-format");
+        locale.decimal_comma = self.get("decimal-comma");
+        locale.time_zone = self.get("time-zone");
+        (file, locale)
+    }
+}

@@ -1,0 +1,108 @@
+//! What the kernel reads: datasets, their columns, and batches of cells.
+
+mod arrow;
+mod cells;
+mod column;
+
+use std::ops::ControlFlow;
+
+pub use arrow::ReadLeaf;
+pub use arrow_buffer::BooleanBuffer as Selection;
+pub use cells::{Cells, Encoded, Ticks};
+pub use column::{Column, Kind};
+
+use crate::parallel::catch_panic;
+use crate::{Error, Finding, Result};
+
+/// A table that can be scanned any number of times, with the same parts and rows each time.
+pub trait Dataset: Send + Sync {
+    fn name(&self) -> &str;
+
+    fn columns(&self) -> &[Column];
+
+    /// Starts a scan of the columns at these positions, which batches hold in this order.
+    ///
+    /// One thread at a time advances the iterator, so real work belongs in [`Part::read`].
+    fn scan(&self, columns: &[usize]) -> Result<Parts<'_>>;
+
+    /// The total [`Part::weight`] of a scan, or 0 if it is unknown.
+    fn weight(&self) -> u64 {
+        0
+    }
+
+    /// What was detected or skipped. Complete once a scan has read every row.
+    fn facts(&self) -> Facts {
+        Facts::default()
+    }
+
+    /// Whether leaving a column out is this format's way of saying NULL.
+    fn absent_is_null(&self) -> bool {
+        false
+    }
+
+    /// Fails if the data is no longer what it was when the dataset was opened.
+    fn check_unchanged(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub type Parts<'a> = Box<dyn Iterator<Item = Result<Box<dyn Part + 'a>>> + Send + 'a>;
+
+/// Receives a part's batches in order, and may ask for no more.
+pub type Emit<'a> = dyn FnMut(Batch) -> Result<ControlFlow<()>> + 'a;
+
+/// A stretch of rows that one thread decodes while others decode theirs.
+pub trait Part: Send {
+    /// Its share of the dataset in bytes, for progress.
+    fn weight(&self) -> u64;
+
+    /// Decodes the selected rows, or all of them. A selection has one bit per row of the part.
+    fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()>;
+}
+
+/// Some rows, column by column.
+pub struct Batch {
+    pub rows: usize,
+    pub columns: Vec<Cells>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    pub findings: Vec<Finding>,
+    /// Skipped lines that could also have been rows of nothing but NULLs.
+    pub blank_rows: u64,
+}
+
+pub fn changed_underfoot() -> Error {
+    Error::input("the data changed while it was being compared")
+        .help("run again once nothing is writing to it")
+}
+
+/// Runs a decoder. Some panic on corrupt input, which is the input's fault and must name it.
+pub fn guarded<T>(name: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    let corrupt = |cause| {
+        Error::input(format!("the data cannot be decoded: {cause}"))
+            .help("it is probably corrupt; export it again")
+    };
+    catch_panic(corrupt, decode).map_err(|error| match error.kind() {
+        crate::ErrorKind::Cancelled => error,
+        _ => error.at(name),
+    })
+}
+
+/// Reads a dataset in order on this thread, until `visit` has seen enough.
+pub fn read_in_order(dataset: &dyn Dataset, columns: &[usize], visit: &mut Emit<'_>) -> Result<()> {
+    guarded(dataset.name(), || {
+        let mut flow = ControlFlow::Continue(());
+        for part in dataset.scan(columns)? {
+            part?.read(None, &mut |batch| {
+                flow = visit(batch)?;
+                Ok(flow)
+            })?;
+            if flow.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,280 @@
+//! When two cells are equal. This is the only definition; everything else asks a [`Rule`].
+//!
+//! Tolerance never reaches keys or multisets: "close to" is not transitive, so it cannot be sorted.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use crate::spec::Gap;
+use crate::spelling::{Grammar, Moment, Spelling, parse_iso, parse_span};
+use crate::value::nested::Structure;
+use crate::value::time::{DAY, Zone};
+use crate::value::{Cell, Number, Rounding, Value, split_digits};
+use crate::{Forgiven, Side};
+
+/// How one pair of columns is compared.
+#[derive(Debug, Clone)]
+pub(crate) struct Rule {
+    pub text_as: TextAs,
+    pub spellings: [Spelling; 2],
+    pub zones: [Option<Zone>; 2],
+    pub structure: Structure,
+    pub trim: bool,
+    pub ignore_case: bool,
+    pub empty_is_null: bool,
+    pub null_words: Arc<[String]>,
+    /// The null words that are numbers, such as −999, which a typed side holds as numbers.
+    pub null_numbers: Vec<Number>,
+    /// A side declares its strings, so that two strings are always compared as text.
+    pub declared: bool,
+    /// Both sides are binary, so bytes are not taken for text.
+    pub binary: bool,
+    pub places: Option<u32>,
+    pub tolerances: Vec<Gap>,
+}
+
+/// What a text cell is read as. Whatever does not fit stays text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TextAs {
+    Text,
+    /// `--text`: typed cells become text too.
+    ForcedText,
+    /// Untyped facing untyped: a date or a number, if it looks like one.
+    Guess,
+    /// Likewise, facing cells of many types: also `true`, `false` and JSON.
+    GuessAny,
+    /// An untyped key: text, except that `7.0` is `7`.
+    Key,
+    /// Likewise, facing cells of many types: also any value in exactly its standard spelling.
+    MixedKey,
+    Number(Grammar),
+    Instant,
+    Span,
+    Boolean,
+    Nested,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Same,
+    Forgiven(Forgiven),
+    Changed,
+}
+
+/// A cell's value, and the rule that reading it took, if any.
+pub(crate) struct Reading<'a> {
+    pub value: Value<'a>,
+    pub needed: Option<Forgiven>,
+}
+
+impl Rule {
+    pub(crate) fn compare(&self, a: Cell<'_>, b: Cell<'_>) -> Outcome {
+        let [x, y] = self.read_pair(a, b);
+        if x.value != y.value {
+            return self.loosely_equal(&x.value, &y.value).map_or(Outcome::Changed, Outcome::Forgiven);
+        }
+        let needed = match (a, b) {
+            (Cell::Text(a), Cell::Text(b)) if a == b => None,
+            (Cell::Text(a), Cell::Text(b)) if self.trimmed(a) == self.trimmed(b) => Some(Forgiven::Trimming),
+            (Cell::Text(_), Cell::Text(_)) if x.value != Value::Null => Some(Forgiven::Spelling),
+            _ if a == b => None,
+            _ => x.needed.max(y.needed),
+        };
+        needed.map_or(Outcome::Same, Outcome::Forgiven)
+    }
+
+    /// Reads two cells that face each other. If one text is a bad value, both are text.
+    pub(crate) fn read_pair<'a>(&self, a: Cell<'a>, b: Cell<'a>) -> [Reading<'a>; 2] {
+        let mut readings = [self.read(Side::A, a), self.read(Side::B, b)];
+        if let (Cell::Text(a), Cell::Text(b)) = (a, b)
+            && (self.declared || readings.iter().any(|reading| matches!(reading.value, Value::Text(_))))
+        {
+            for (reading, text) in
+                readings.iter_mut().zip([a, b]).filter(|(reading, _)| reading.value != Value::Null)
+            {
+                reading.value = Value::Text(self.trimmed(text).into());
+            }
+        }
+        readings
+    }
+
+    /// The value by which rows are paired: every rule but tolerance applied.
+    pub(crate) fn canonical<'a>(&self, side: Side, cell: Cell<'a>) -> Value<'a> {
+        match (self.read(side, cell).value, self.places) {
+            (Value::Text(text), _) if self.ignore_case => Value::Text(fold_case(&text).into()),
+            (Value::Number(number), Some(places)) => Value::Number(round(&number, places)),
+            (value, _) => value,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read<'a>(&self, side: Side, cell: Cell<'a>) -> Reading<'a> {
+        let zone = self.zones[side.index()].as_ref();
+        let on_wall = |wall| Value::Instant(zone.map_or(wall, |zone| zone.instant(wall)));
+        let as_text = |text: Cow<'a, str>| Value::Text(text);
+        let value = match cell {
+            Cell::Null => Value::Null,
+            Cell::Text(text) => return self.read_text(side, text),
+            Cell::Bytes(bytes) if self.binary => Value::Bytes(bytes.into()),
+            Cell::Bytes(bytes) => match std::str::from_utf8(bytes) {
+                Ok(text) => return self.read_text(side, text),
+                Err(_) => as_text(cell.to_string().into()),
+            },
+            _ if self.text_as == TextAs::ForcedText => as_text(cell.to_string().into()),
+            Cell::Decimal { digits, scale } => {
+                return self.read_number(Number::new(digits, -i32::from(scale)));
+            }
+            Cell::Float(value) => return self.read_number(Number::from_f32(value)),
+            Cell::Double(value) => return self.read_number(Number::from_f64(value)),
+            Cell::Digits(text) => match Number::parse(text) {
+                Some(number) => return self.read_number(number),
+                None => as_text(text.into()),
+            },
+            Cell::Date(days) => on_wall(i128::from(days) * DAY),
+            Cell::Timestamp { nanos, zoned: true } => Value::Instant(nanos),
+            Cell::Timestamp { nanos, zoned: false } => on_wall(nanos),
+            Cell::Time(nanos) | Cell::Duration(nanos) => Value::Span(nanos),
+            Cell::Boolean(value) => Value::Boolean(value),
+            Cell::Json(json) => self.structure.canonical(json).map_or(as_text(json.into()), Value::Nested),
+        };
+        Reading { value, needed: None }
+    }
+
+    fn read_number<'a>(&self, number: Number) -> Reading<'a> {
+        if self.null_numbers.contains(&number) {
+            return Reading { value: Value::Null, needed: Some(Forgiven::Null) };
+        }
+        let value = match number {
+            Number::Small { digits: bit @ (0 | 1), exponent: 0 } if self.text_as == TextAs::Boolean => {
+                Value::Boolean(bit == 1)
+            }
+            number => Value::Number(number),
+        };
+        Reading { value, needed: None }
+    }
+
+    fn read_text<'a>(&self, side: Side, raw: &'a str) -> Reading<'a> {
+        let text = self.trimmed(raw);
+        if (text.is_empty() && self.empty_is_null) || self.null_words.iter().any(|word| word == text) {
+            return Reading { value: Value::Null, needed: Some(Forgiven::Null) };
+        }
+        let trimming = (text.len() < raw.len()).then_some(Forgiven::Trimming);
+        match self.parse(side, text) {
+            Some((Value::Number(number), _)) if self.null_numbers.contains(&number) => {
+                self.read_number(number)
+            }
+            Some((value, respelled)) => {
+                Reading { value, needed: respelled.then_some(Forgiven::Spelling).or(trimming) }
+            }
+            None => Reading { value: Value::Text(text.into()), needed: trimming },
+        }
+    }
+
+    /// The value that `text` stands for, and whether it is in a spelling other than the standard.
+    fn parse(&self, side: Side, text: &str) -> Option<(Value<'static>, bool)> {
+        let spelling = &self.spellings[side.index()];
+        let number = |grammar| {
+            spelling.number.parse(text, grammar).map(|(number, respelled)| (Value::Number(number), respelled))
+        };
+        let instant = || {
+            let read = |moment: Moment, respelled| {
+                (Value::Instant(moment.instant(self.zones[side.index()].as_ref())), respelled)
+            };
+            let by_pattern = || spelling.date.as_ref()?.parse(text).map(|moment| read(moment, true));
+            parse_iso(text).map(|moment| read(moment, false)).or_else(by_pattern)
+        };
+        let nested = || Some((Value::Nested(self.structure.canonical(text)?), false));
+        let boolean = |words| parse_boolean(text, words).map(|value| (Value::Boolean(value), false));
+        let span = || parse_span(text).map(|nanos| (Value::Span(nanos), false));
+        let whole = || {
+            is_whole_number(text)
+                .then(|| Grammar::Strict.parse(text))
+                .flatten()
+                .map(|number| (Value::Number(number), false))
+        };
+        let any = || {
+            instant()
+                .or_else(|| number(Grammar::Strict))
+                .or_else(|| boolean(&BOOLEAN_WORDS[..1]))
+                .or_else(span)
+        };
+        match self.text_as {
+            TextAs::Text | TextAs::ForcedText => None,
+            TextAs::Guess => instant().or_else(|| number(Grammar::Strict)),
+            TextAs::GuessAny if text.starts_with(['[', '{']) => nested(),
+            TextAs::GuessAny => any(),
+            TextAs::Key => whole(),
+            TextAs::MixedKey => whole().or_else(|| any().filter(|(value, _)| value.to_string() == text)),
+            TextAs::Number(grammar) => number(grammar),
+            TextAs::Instant => instant(),
+            TextAs::Span => span(),
+            TextAs::Boolean => boolean(&BOOLEAN_WORDS),
+            TextAs::Nested => nested(),
+        }
+    }
+
+    fn loosely_equal(&self, x: &Value<'_>, y: &Value<'_>) -> Option<Forgiven> {
+        let within =
+            |allows: &dyn Fn(&Gap) -> bool| self.tolerances.iter().any(allows).then_some(Forgiven::Tolerance);
+        match (x, y) {
+            (Value::Text(x), Value::Text(y)) => {
+                (self.ignore_case && fold_case(x) == fold_case(y)).then_some(Forgiven::Case)
+            }
+            (Value::Number(x), Value::Number(y))
+                if self.places.is_some_and(|places| round(x, places) == round(y, places)) =>
+            {
+                Some(Forgiven::Rounding)
+            }
+            (Value::Number(x), Value::Number(y)) => within(&|gap| match gap {
+                Gap::Absolute(limit) => y.minus(x).abs().at_most(limit),
+                Gap::Relative(share) => y.minus(x).abs().at_most(&x.abs().times(share)),
+                Gap::Nanoseconds(_) => false,
+            }),
+            (Value::Instant(x), Value::Instant(y)) | (Value::Span(x), Value::Span(y)) => within(
+                &|gap| matches!(gap, Gap::Nanoseconds(limit) if Number::new((y - x).abs(), 0).at_most(limit)),
+            ),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn trimmed<'a>(&self, text: &'a str) -> &'a str {
+        if self.trim { trim(text) } else { text }
+    }
+
+    /// Whether equal text on the two sides is sure to mean the same.
+    pub(crate) fn reads_sides_alike(&self) -> bool {
+        matches!(self.text_as, TextAs::Text | TextAs::ForcedText | TextAs::Key)
+            || (self.spellings[0] == self.spellings[1] && self.zones[0] == self.zones[1])
+    }
+}
+
+#[inline]
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches([' ', '\t', '\r', '\n'])
+}
+
+pub(crate) fn fold_case(text: &str) -> String {
+    if text.is_ascii() { text.to_ascii_lowercase() } else { caseless::default_case_fold_str(text) }
+}
+
+fn round(number: &Number, places: u32) -> Number {
+    number.round(places.min(i16::MAX as u32) as i32, Rounding::HalfEven)
+}
+
+const BOOLEAN_WORDS: [[&str; 2]; 5] = [["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"], ["0", "1"]];
+
+fn parse_boolean(text: &str, words: &[[&str; 2]]) -> Option<bool> {
+    words
+        .iter()
+        .find_map(|pair| pair.iter().position(|word| word.eq_ignore_ascii_case(text)))
+        .map(|position| position == 1)
+}
+
+/// Digits, and perhaps a point followed by zeros. `-0` is left as text.
+fn is_whole_number(text: &str) -> bool {
+    let (whole, rest) = split_digits(text.strip_prefix('-').unwrap_or(text).as_bytes());
+    let zeros_only = rest.is_empty()
+        || matches!(rest, [b'.', zeros @ ..] if !zeros.is_empty() && zeros.iter().all(|&byte| byte == b'0'));
+    zeros_only && !whole.is_empty() && !text.starts_with("-0")
+}

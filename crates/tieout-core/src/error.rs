@@ -1,0 +1,104 @@
+//! The one error type. A difference in the data is a finding, never an error.
+
+use std::fmt;
+
+/// The result of anything in tieout that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why tieout could not run: a cause, and where they are known a place and a remedy.
+#[derive(Debug, Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    place: Option<String>,
+    /// Kept apart from the cause so that `--no-values` can hide it.
+    value: Option<String>,
+    help: Option<String>,
+}
+
+/// Who has to act on an [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The settings are wrong, or do not fit the data.
+    Usage,
+    /// A dataset is broken or ambiguous.
+    Input,
+    /// The system refused to read or write.
+    Io,
+    /// The run was cancelled.
+    Cancelled,
+    /// A fault in tieout.
+    Internal,
+}
+
+impl Error {
+    /// Who has to act on this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+}
+
+#[doc(hidden)]
+impl Error {
+    pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, cause: cause.into(), place: None, value: None, help: None }))
+    }
+
+    pub fn usage(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, cause)
+    }
+
+    pub fn input(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, cause)
+    }
+
+    pub fn io(action: &str, error: &dyn fmt::Display) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot {action}: {error}"))
+    }
+
+    pub fn internal(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Internal, cause).help("this is a fault in tieout; please report it")
+    }
+
+    /// Sets the place, unless a more exact one is already known.
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.place.get_or_insert_with(|| place.to_string());
+        self
+    }
+
+    pub fn found(mut self, value: &str) -> Self {
+        self.0.value = Some(crate::words::shorten(value, 100));
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    pub fn without_values(mut self) -> Self {
+        self.0.value = None;
+        self
+    }
+
+    /// The cause, then each labelled detail that is known.
+    pub fn lines(&self) -> (&str, impl Iterator<Item = (&'static str, &str)>) {
+        let Details { cause, place, value, help, .. } = &*self.0;
+        let details = [("in", place), ("found", value), ("help", help)];
+        (cause, details.into_iter().filter_map(|(label, text)| Some((label, text.as_deref()?))))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (cause, mut details) = self.lines();
+        f.write_str(cause)?;
+        details.try_for_each(|(label, text)| write!(f, "\n  {label}: {text}"))
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,134 @@
+//! The diff: screen all rows by fingerprint, then sort and judge those that were not cleared.
+//!
+//! Fingerprints only ever clear a row. Every difference, duplicate and forgiven cell is counted
+//! from real values, in key order, which is why no count depends on threads or memory.
+
+mod export;
+mod fingerprint;
+mod gather;
+mod groups;
+mod judge;
+mod keys;
+mod samples;
+mod scan;
+mod screen;
+mod summary;
+mod words;
+
+pub use export::Export;
+
+use crate::parallel::in_order;
+use crate::plan::{Input, Plan};
+use crate::spill::{Merge, Scratch, Sorter};
+use crate::words::shell_word;
+use crate::{Finding, Key, Report, Result, Severity, Spec};
+use export::Table;
+use gather::{Class, MultisetWriter};
+use groups::Chunk;
+use judge::Tally;
+use samples::Sampler;
+use scan::Job;
+
+/// Compares a with b. Every differing row also goes to `export`, if there is one.
+pub fn diff(
+    inputs: [Input<'_>; 2],
+    spec: &Spec,
+    scratch: &Scratch,
+    export: Option<&mut dyn Export>,
+) -> Result<Report> {
+    scratch.control().begin("settling spellings", 0);
+    let datasets = inputs.map(|input| input.dataset);
+    let plan = Plan::resolve(spec, inputs, scratch.threads(), scratch.control())?;
+    let plan = settle_key(Job { plan: &plan, datasets, scratch }, &spec.key)?;
+    let job = Job { plan: &plan, datasets, scratch };
+
+    let screening = plan.suits_fingerprints().then(|| screen::screen(job)).transpose()?;
+    let gathered = gather::gather(job, screening.as_ref())?;
+    let cleared = screening.map_or(0, |screening| screening.rows[0] - gathered.rows[0]);
+
+    let mut sinks = Sinks::new(job, spec, export)?;
+    sinks.judge(gathered.by_key.merge()?, groups::by_key, &gathered.by_row)?;
+    sinks.judge(gathered.by_row.merge()?, groups::by_row, &Sorter::new(scratch))?;
+    sinks.tally.rows.same += cleared;
+    let rows = [0, 1].map(|side| cleared + gathered.rows[side] + gathered.restored_blanks[side]);
+    summary::report(job, rows, &sinks.tally, sinks.sampler.finish())
+}
+
+/// Finds the key for `--key auto`, or suggests one where there is none.
+fn settle_key(job: Job<'_>, wanted: &Key) -> Result<Plan> {
+    let mut plan = job.plan.clone();
+    if *wanted == Key::Auto {
+        if let Some(key) = keys::find(job)? {
+            plan.findings.push(Finding::info(
+                "key-detected",
+                format!("the key {} was chosen automatically", plan.names(&key).join(", ")),
+            ));
+            return Ok(plan.with_key(key));
+        }
+        let message =
+            "no set of up to three columns was found that identifies the rows, so whole rows were compared";
+        plan.findings.push(Finding::new("key-not-found", Severity::Warning, message));
+    } else if plan.key.is_empty()
+        && let Some(key) = keys::suggest(job)?
+    {
+        let names: Vec<_> = plan.names(&key).iter().map(|name| name.replace(',', "\\,")).collect();
+        let message = format!(
+            "without a key, a changed row counts as missing from both sides; try --key {}",
+            shell_word(&names.join(","))
+        );
+        plan.findings.push(Finding::new("key-suggested", Severity::Suggestion, message));
+    }
+    Ok(plan)
+}
+
+/// Everything that is fed from the judged rows.
+struct Sinks<'a, 'e> {
+    job: Job<'a>,
+    tally: Tally,
+    sampler: Sampler<'a>,
+    export: Option<(Table<'a>, &'e mut dyn Export)>,
+}
+
+impl<'a, 'e> Sinks<'a, 'e> {
+    fn new(job: Job<'a>, spec: &Spec, export: Option<&'e mut dyn Export>) -> Result<Self> {
+        let mut export = export.map(|export| (Table::new(job.plan), export));
+        if let Some((table, export)) = &mut export {
+            export.begin(&table.schema)?;
+        }
+        let sampler = Sampler::new(job.plan, if spec.show_values { spec.samples } else { 0 });
+        Ok(Self { job, tally: Tally::new(job.plan), sampler, export })
+    }
+
+    /// Judges chunks on all threads and feeds them on in order. Repeating keys go to `repeated`.
+    fn judge<C: Iterator<Item = Result<Chunk>> + Send>(
+        &mut self,
+        sorted: Merge,
+        cut: fn(Merge) -> C,
+        repeated: &Sorter,
+    ) -> Result<()> {
+        if sorted.size() == 0 {
+            return Ok(());
+        }
+        let (plan, control) = (self.job.plan, self.job.scratch.control());
+        control.begin("comparing", sorted.size());
+        let (table, mut export) = self.export.as_mut().map(|(table, export)| (&*table, export)).unzip();
+        let workers = in_order(
+            self.job.scratch.threads(),
+            cut(sorted),
+            || (Tally::new(plan), MultisetWriter::new(plan, repeated)),
+            |(tally, repeated), chunk| {
+                control.check()?;
+                chunk.repeated().try_for_each(|body| repeated.push(Class::Duplicate, body))?;
+                let judged = tally.judge(plan, chunk);
+                Ok((table.map(|table| table.rows(&judged)).transpose()?, judged))
+            },
+            |(rows, judged)| {
+                control.advance(judged.chunk.weight);
+                judged.differences().for_each(|difference| self.sampler.offer(&difference));
+                rows.zip(export.as_mut()).map_or(Ok(()), |(rows, export)| rows.write(**export))
+            },
+        )?;
+        workers.iter().for_each(|(tally, _)| self.tally.add(tally));
+        repeated.flush_all(workers.into_iter().map(|(_, multiset)| multiset.writer))
+    }
+}

@@ -1,0 +1,266 @@
+//! Turns each cell of a column into one 128-bit word, in a loop chosen once per batch.
+//!
+//! ```text
+//! bits 0..32        bits 32..128
+//! 0                 0                      NULL
+//! length, 1 to 12   the text, zero-padded  as in an Arrow string view
+//! tag (and scale)   a 96-bit integer       number, instant, span, boolean, empty text
+//! XXH3-128 of the value                    whatever does not fit
+//! ```
+//! Each fast path gives exactly the word that [`Words::of_cell`] gives, floats facing floats aside.
+
+use arrow_array::{Array, StringViewArray};
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+
+use crate::Side;
+use crate::data::Cells;
+use crate::equality::{Rule, TextAs};
+use crate::plan::PlannedColumn;
+use crate::value::time::{DAY, days_from_date};
+use crate::value::{Cell, Number, POWERS_OF_TEN, Value};
+
+pub(super) const NULL: u128 = 0;
+const INLINE_BYTES: usize = 12;
+
+mod tag {
+    pub(super) const EMPTY_TEXT: u32 = 0x8000_0000;
+    pub(super) const NUMBER: u32 = 0x8100_0000;
+    pub(super) const INSTANT: u32 = 0x8200_0000;
+    pub(super) const SPAN: u32 = 0x8300_0000;
+    pub(super) const BOOLEAN: u32 = 0x8400_0000;
+    pub(super) const FLOAT_BITS: u32 = 0x8500_0000;
+    pub(super) const DOUBLE_BITS: u32 = 0x8600_0000;
+    pub(super) const FORGIVEN: u32 = 0x8700_0000;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Equal words prove the cells equal with nothing forgiven. Unequal words prove nothing.
+    Fingerprint,
+    /// Equal keys always get equal words.
+    Key,
+}
+
+/// The words of one column on one side.
+#[derive(Clone, Copy)]
+pub(super) struct Words<'a> {
+    pub column: &'a PlannedColumn,
+    pub side: Side,
+    pub purpose: Purpose,
+}
+
+impl Words<'_> {
+    pub(super) fn fill(self, cells: &Cells, out: &mut [u128]) {
+        let (rule, scale) = (self.rule(), i32::from(self.column.scale));
+        let raw_text = self.purpose == Purpose::Fingerprint && self.column.textual;
+        let plain_numbers = matches!(rule.text_as, TextAs::Number(_)) && rule.null_numbers.is_empty();
+        let plain_instants = rule.text_as == TextAs::Instant && rule.zones[self.side.index()].is_none();
+        let floats_by_bits = plain_numbers && self.purpose == Purpose::Fingerprint && self.column.both_typed;
+        let general = |row| self.of_cell(cells.get(row));
+        let fixed = |digits: i128, own_scale: i8| {
+            let factor = *POWERS_OF_TEN.get(usize::try_from(scale - i32::from(own_scale)).ok()?)?;
+            number_word(if factor == 1 { digits } else { digits.checked_mul(factor)? }, -scale)
+        };
+        match cells {
+            Cells::Fields(texts) if raw_text => fill_raw(texts, out),
+            Cells::Text(texts) if raw_text => {
+                fill_raw(texts, out);
+                out.iter_mut().filter(|word| **word == NULL).for_each(|word| *word = tag::EMPTY_TEXT.into());
+                clear_nulls(texts, out);
+            }
+            Cells::Text(texts) | Cells::Fields(texts) if texts.null_count() == 0 => {
+                self.fill_parsed(texts, out, general)
+            }
+            Cells::Scaled { digits, scale: own } if plain_numbers => {
+                fill_from(digits, digits.values(), out, |digits| fixed(digits.into(), *own), general);
+            }
+            Cells::Decimal(digits) if plain_numbers => {
+                let own = digits.scale();
+                fill_from(digits, digits.values(), out, |digits| fixed(digits, own), general);
+            }
+            Cells::Double(floats) if floats_by_bits => {
+                fill_from(
+                    floats,
+                    floats.values(),
+                    out,
+                    |float| word(tag::DOUBLE_BITS, float.to_bits().into()),
+                    general,
+                );
+            }
+            Cells::Float(floats) if floats_by_bits => {
+                fill_from(
+                    floats,
+                    floats.values(),
+                    out,
+                    |float| word(tag::FLOAT_BITS, float.to_bits().into()),
+                    general,
+                );
+            }
+            Cells::Date(days) if plain_instants => {
+                fill_from(
+                    days,
+                    days.values(),
+                    out,
+                    |days| word(tag::INSTANT, i128::from(days) * DAY),
+                    general,
+                );
+            }
+            Cells::Timestamp { ticks, .. } if plain_instants => {
+                let instant = |count| word(tag::INSTANT, i128::from(count) * i128::from(ticks.nanos_each));
+                fill_from(&ticks.counts, ticks.counts.values(), out, instant, general);
+            }
+            _ => out.iter_mut().enumerate().for_each(|(row, word)| *word = general(row)),
+        }
+    }
+
+    /// Text that is read as another type: short plain numbers and dates straight from their views.
+    fn fill_parsed(self, texts: &StringViewArray, out: &mut [u128], general: impl Fn(usize) -> u128) {
+        let (rule, scale) = (self.rule(), self.column.scale);
+        let side = self.side.index();
+        let digits_are_values =
+            !rule.null_words.iter().any(|word| word.contains(|c: char| c.is_ascii_digit()));
+        let number =
+            |places| move |view| number_word(scaled_from_view(view, places, scale)?, -i32::from(scale));
+        match rule.text_as {
+            TextAs::Key if digits_are_values => fill_from(texts, texts.views(), out, number(0), general),
+            TextAs::Number(_) if digits_are_values => {
+                let places = if rule.spellings[side].number.decimal_comma { 0 } else { scale };
+                fill_from(texts, texts.views(), out, number(places), general);
+            }
+            TextAs::Instant if digits_are_values && rule.zones[side].is_none() => {
+                let date = |view| word(tag::INSTANT, i128::from(days_from_view(view)?) * DAY);
+                fill_from(texts, texts.views(), out, date, general);
+            }
+            _ => fill_from(texts, texts.views(), out, |_| None, general),
+        }
+    }
+
+    fn rule(&self) -> &Rule {
+        &self.column.rule
+    }
+
+    pub(super) fn of_cell(self, cell: Cell<'_>) -> u128 {
+        let value = match (self.purpose, cell) {
+            (Purpose::Key, _) => self.rule().canonical(self.side, cell),
+            (Purpose::Fingerprint, Cell::Text(text)) if self.column.textual => Value::Text(text.into()),
+            (Purpose::Fingerprint, _) => match self.rule().read(self.side, cell) {
+                // A word that the other side never has, so that the row is judged and counted.
+                reading if reading.needed.is_some() => {
+                    return u128::from(tag::FORGIVEN) | (self.side.index() as u128) << 32;
+                }
+                reading => reading.value,
+            },
+        };
+        let scale = i32::from(self.column.scale);
+        let short = match &value {
+            Value::Null => Some(NULL),
+            Value::Text(text) => Some(text_word(text.as_bytes())),
+            Value::Boolean(value) => word(tag::BOOLEAN, (*value).into()),
+            Value::Instant(nanos) => word(tag::INSTANT, *nanos),
+            Value::Span(nanos) => word(tag::SPAN, *nanos),
+            Value::Number(number @ Number::Small { digits, exponent }) => number
+                .scaled(scale)
+                .and_then(|digits| number_word(digits, -scale))
+                .or_else(|| number_word(*digits, *exponent)),
+            Value::Bytes(bytes) => Some(xxh3_128_with_seed(bytes, 2)),
+            Value::Number(_) | Value::Nested(_) => None,
+        };
+        short.unwrap_or_else(|| {
+            let mut bytes = Vec::new();
+            value.encode(&mut bytes);
+            xxh3_128_with_seed(&bytes, 1)
+        })
+    }
+}
+
+#[inline]
+fn fill_from<T: Copy>(
+    array: &dyn Array,
+    values: &[T],
+    out: &mut [u128],
+    fast: impl Fn(T) -> Option<u128>,
+    general: impl Fn(usize) -> u128,
+) {
+    for (row, (word, &value)) in out.iter_mut().zip(values).enumerate() {
+        *word = fast(value).unwrap_or_else(|| general(row));
+    }
+    clear_nulls(array, out);
+}
+
+fn clear_nulls(array: &dyn Array, out: &mut [u128]) {
+    if let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) {
+        (!nulls.inner()).set_indices().for_each(|row| out[row] = NULL);
+    }
+}
+
+/// The empty text comes out as NULL.
+fn fill_raw(texts: &StringViewArray, out: &mut [u128]) {
+    for (row, (word, &view)) in out.iter_mut().zip(texts.views().iter()).enumerate() {
+        *word = if view as u32 as usize <= INLINE_BYTES || texts.is_null(row) {
+            view
+        } else {
+            xxh3_128(texts.value(row).as_bytes())
+        };
+    }
+}
+
+#[inline]
+fn word(tag: u32, integer: i128) -> Option<u128> {
+    ((integer << 32) >> 32 == integer).then_some((integer << 32) as u128 | u128::from(tag))
+}
+
+#[inline]
+fn number_word(digits: i128, exponent: i32) -> Option<u128> {
+    word(tag::NUMBER | (exponent as u32 & 0xFF_FFFF), digits)
+}
+
+fn text_word(text: &[u8]) -> u128 {
+    match text.len() {
+        0 => tag::EMPTY_TEXT.into(),
+        1..=INLINE_BYTES => {
+            text.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte)) << 32 | text.len() as u128
+        }
+        _ => xxh3_128(text),
+    }
+}
+
+/// An inline text such as `-12.5`, of at most `places` decimals, times `10^scale`.
+#[inline]
+fn scaled_from_view(view: u128, places: u8, scale: u8) -> Option<i128> {
+    let bytes = view.to_le_bytes();
+    let text = bytes.get(4..4 + view as u32 as usize)?;
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let (mut digits, mut decimals) = (0i64, 0);
+    for (at, &byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' if decimals == 0 && at > 0 && at + 1 < unsigned.len() => decimals = unsigned.len() - at - 1,
+            _ => return None,
+        }
+    }
+    let negative = unsigned.len() < text.len();
+    if matches!(unsigned, [] | [b'0', b'0'..=b'9', ..])
+        || decimals > usize::from(places)
+        || (negative && digits == 0)
+    {
+        return None;
+    }
+    Some(
+        i128::from(if negative { -digits } else { digits })
+            * i128::from(POWERS_OF_TEN[usize::from(scale) - decimals] as i64),
+    )
+}
+
+/// An inline `2024-03-01`.
+#[inline]
+fn days_from_view(view: u128) -> Option<i32> {
+    let [10, 0, 0, 0, y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, ..] = view.to_le_bytes() else {
+        return None;
+    };
+    let digits = [y1, y2, y3, y4, m1, m2, d1, d2].map(|byte| u32::from(byte.wrapping_sub(b'0')));
+    let pair = |at: usize| digits[at] * 10 + digits[at + 1];
+    digits
+        .iter()
+        .fold(true, |all, &digit| all & (digit < 10))
+        .then(|| days_from_date(pair(0) * 100 + pair(2), pair(4), pair(6)))?
+}

@@ -1,0 +1,28 @@
+//! Equality, the diff kernel and the report. This crate knows no file format and no SQL.
+//!
+//! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
+
+pub mod data;
+pub mod parallel;
+pub mod spill;
+pub mod value;
+pub mod words;
+
+mod control;
+mod equality;
+mod error;
+mod kernel;
+
+mod plan;
+mod report;
+mod resources;
+mod spec;
+mod spelling;
+
+pub use control::{Control, Progress};
+pub use error::{Error, ErrorKind, Result};
+pub use kernel::{Export, diff};
+pub use plan::Input;
+pub use report::*;
+pub use resources::Resources;
+pub use spec::{Key, Locale, Spec, Tolerance};

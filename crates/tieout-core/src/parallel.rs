@@ -1,0 +1,118 @@
+//! Worker threads that pull tasks. Pulling, not pushing, keeps one task per thread in memory.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use crate::{Error, Result};
+
+/// Where a task came from: which source, and its place in that source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TaskId {
+    pub source: usize,
+    pub index: usize,
+}
+
+/// Runs `work` on every task of every source, and returns each thread's state.
+///
+/// Sources are read concurrently. Of several errors, the earliest task's is returned.
+pub fn for_each<T, S: Send>(
+    threads: usize,
+    sources: Vec<impl Iterator<Item = Result<T>> + Send>,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, TaskId, T) -> Result<()> + Sync,
+) -> Result<Vec<S>> {
+    let sources: Vec<_> = sources.into_iter().map(|source| Mutex::new(source.fuse().enumerate())).collect();
+    let failed = AtomicBool::new(false);
+    let worker = |number: usize| {
+        let mut state = new_state();
+        for source in (number..number + sources.len()).map(|turn| turn % sources.len()) {
+            while !failed.load(Ordering::Relaxed) {
+                let mut id = TaskId { source, index: usize::MAX };
+                let step = catch_panic(Error::internal, || {
+                    let Some((index, task)) = lock(&sources[source]).next() else { return Ok(false) };
+                    id.index = index;
+                    work(&mut state, id, task?).map(|()| true)
+                });
+                match step {
+                    Ok(true) => {}
+                    Ok(false) => break,
+                    Err(error) => {
+                        failed.store(true, Ordering::Relaxed);
+                        return Err((id, error));
+                    }
+                }
+            }
+        }
+        Ok(state)
+    };
+    let outcomes = std::thread::scope(|scope| {
+        let worker = &worker;
+        // A thread that cannot be started only makes the run slower.
+        let spawn = |number| std::thread::Builder::new().spawn_scoped(scope, move || worker(number)).ok();
+        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let mut outcomes = vec![worker(0)];
+        let died = |_| Err((TaskId { source: 0, index: 0 }, Error::internal("a worker thread died")));
+        outcomes.extend(helpers.into_iter().map(|helper| helper.join().unwrap_or_else(died)));
+        outcomes
+    });
+    match outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).min_by_key(|(id, _)| *id) {
+        Some((_, error)) => Err(error.clone()),
+        None => Ok(outcomes.into_iter().flatten().collect()),
+    }
+}
+
+/// What `work` makes of each item, in the items' order.
+pub fn map<T: Send, R: Send>(
+    threads: usize,
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let results = for_each(
+        threads.min(items.len()),
+        vec![items.into_iter().map(Ok)],
+        Vec::new,
+        |results, id, item| {
+            results.push((id, work(item)?));
+            Ok(())
+        },
+    )?;
+    let mut results: Vec<_> = results.into_iter().flatten().collect();
+    results.sort_by_key(|(id, _)| *id);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// Like [`for_each`], and hands the results to `commit` in the order of the tasks.
+pub(crate) fn in_order<T, R, S: Send>(
+    threads: usize,
+    tasks: impl Iterator<Item = Result<T>> + Send,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, T) -> Result<R> + Sync,
+    commit: impl FnMut(R) -> Result<()> + Send,
+) -> Result<Vec<S>> {
+    let turn = Mutex::new((0, commit));
+    let turn_passed = Condvar::new();
+    // A failed task must take its turn too, or those behind it would wait for ever.
+    for_each(threads, vec![tasks.map(Ok)], new_state, |state, id, task| {
+        let result = catch_panic(Error::internal, || work(state, task?));
+        let waited = turn_passed.wait_while(lock(&turn), |(next, _)| *next != id.index);
+        let (next, commit) = &mut *waited.unwrap_or_else(PoisonError::into_inner);
+        *next += 1;
+        turn_passed.notify_all();
+        catch_panic(Error::internal, || commit(result?))
+    })
+}
+
+/// Turns a panic in `body` into the error that `describe` makes of its message.
+pub fn catch_panic<T>(describe: impl FnOnce(String) -> Error, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
+        let text =
+            panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+        Err(describe(text.unwrap_or("unknown fault").to_owned()))
+    })
+}
+
+/// Locks `mutex`. A panic elsewhere already fails the run, so poisoning adds nothing.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

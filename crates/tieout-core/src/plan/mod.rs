@@ -1,0 +1,136 @@
+//! A [`Spec`] resolved against both datasets: which columns pair, and the rule for each pair.
+
+mod pairing;
+mod rules;
+mod settle;
+
+use std::ops::ControlFlow;
+
+use crate::data::{Column, Dataset, read_in_order};
+use crate::equality::Rule;
+use crate::value::Cell;
+use crate::{Control, Finding, Locale, Result, Severity, Side, Spec};
+use pairing::Pairing;
+
+/// One side of a comparison.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub dataset: &'a dyn Dataset,
+    pub locale: &'a Locale,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Plan {
+    /// In a's order.
+    pub columns: Vec<PlannedColumn>,
+    /// Positions in `columns`; empty to compare whole rows.
+    pub key: Vec<usize>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct PlannedColumn {
+    pub names: [String; 2],
+    /// Where each dataset has it.
+    pub positions: [usize; 2],
+    pub rule: Rule,
+    /// The rule that it takes if it is part of the key.
+    key_rule: Rule,
+    /// Both sides hold text, so equal cells usually have equal bytes.
+    pub textual: bool,
+    /// Both sides hold typed numbers.
+    pub both_typed: bool,
+    /// The decimal places that most of its numbers fit in.
+    pub scale: u8,
+    /// Its values are spelled differently on the two sides.
+    pub respelled: bool,
+}
+
+impl Plan {
+    /// Reads the head of each dataset, to settle spellings. `Key::Auto` is left without a key.
+    pub(crate) fn resolve(
+        spec: &Spec,
+        inputs: [Input<'_>; 2],
+        threads: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let pairing = Pairing::new(spec, inputs.map(|input| input.dataset))?;
+        let mut findings = Vec::new();
+        for side in Side::BOTH {
+            for &position in &pairing.unpaired[side.index()] {
+                findings.push(report_unpaired(inputs, side, position, &pairing, control)?);
+            }
+        }
+        let mut columns = rules::plan_columns(spec, &pairing)?;
+        findings.extend(settle::settle(&mut columns, &pairing, inputs, threads, control)?);
+        Ok(Self { columns, key: Vec::new(), findings }.with_key(pairing.key))
+    }
+
+    pub(crate) fn with_key(mut self, key: Vec<usize>) -> Self {
+        for &column in &key {
+            self.columns[column].rule = self.columns[column].key_rule.clone();
+        }
+        Self { key, ..self }
+    }
+
+    /// The same comparison of the key's columns alone.
+    pub(crate) fn only_key(&self, key: &[usize]) -> Self {
+        let columns = key.iter().map(|&column| self.columns[column].clone()).collect();
+        Self { columns, key: Vec::new(), findings: Vec::new() }.with_key((0..key.len()).collect())
+    }
+
+    pub(crate) fn positions(&self, side: Side) -> Vec<usize> {
+        self.columns.iter().map(|column| column.positions[side.index()]).collect()
+    }
+
+    pub(crate) fn names(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().map(|&column| self.columns[column].name().to_owned()).collect()
+    }
+
+    /// Whether equal fingerprints would prove rows equal, and most equal rows would have them.
+    pub(crate) fn suits_fingerprints(&self) -> bool {
+        self.columns
+            .iter()
+            .all(|column| !column.respelled && (!column.textual || column.rule.reads_sides_alike()))
+    }
+}
+
+impl PlannedColumn {
+    pub(crate) fn name(&self) -> &str {
+        &self.names[0]
+    }
+}
+
+fn report_unpaired(
+    inputs: [Input<'_>; 2],
+    side: Side,
+    position: usize,
+    pairing: &Pairing<'_>,
+    control: &Control,
+) -> Result<Finding> {
+    let (dataset, other) = (inputs[side.index()].dataset, side.other());
+    let Column { name, unnamed, .. } = &dataset.columns()[position];
+    if (*unnamed || inputs[other.index()].dataset.absent_is_null())
+        && is_all_null(dataset, position, control)?
+    {
+        let message = format!("the column is empty throughout, and {other} leaves it out");
+        return Ok(Finding::info("column-all-null", message).on(side).about(name));
+    }
+    let mut message = format!("the column is missing from {other}");
+    if side == Side::A
+        && let Some(likely) = pairing.nearest_unpaired(other, name)
+    {
+        message += &format!("; if it was renamed, add {}", pairing::map_flag(name, likely));
+    }
+    Ok(Finding::new("column-one-sided", Severity::Critical, message).on(side).about(name))
+}
+
+fn is_all_null(dataset: &dyn Dataset, position: usize, control: &Control) -> Result<bool> {
+    let mut all_null = true;
+    read_in_order(dataset, &[position], &mut |batch| {
+        control.check()?;
+        all_null = (0..batch.rows).all(|row| batch.columns[0].get(row) == Cell::Null);
+        Ok(if all_null { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    })?;
+    Ok(all_null)
+}

@@ -1,0 +1,273 @@
+//! The answer. Serialised, a [`Report`] is the published JSON: add fields, never rename one.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+/// Where two datasets disagree. Everything but `run` depends on the inputs and the rules alone.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON layout.
+    pub format_version: u32,
+    /// The answer in one word.
+    pub verdict: Verdict,
+    /// The columns that paired the rows; empty if whole rows were compared.
+    pub key: Vec<String>,
+    /// How the answer was computed.
+    pub strategy: String,
+    /// The reference.
+    pub a: DatasetSummary,
+    /// The dataset being checked.
+    pub b: DatasetSummary,
+    /// Every row of both sides, counted once.
+    pub rows: RowCounts,
+    /// Every compared column, the key's included, in a's order.
+    pub columns: Vec<ColumnReport>,
+    /// What else the reader should know, most severe first.
+    pub findings: Vec<Finding>,
+    /// The first differences in key order.
+    pub samples: Samples,
+    /// Facts about this run.
+    pub run: RunFacts,
+}
+
+/// The answer in one word.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Every row and column was read, and they agree under the rules.
+    Same,
+    /// A row, a cell or a column differs.
+    Different,
+}
+
+/// One of the two datasets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    /// The reference.
+    A,
+    /// The dataset being checked.
+    B,
+}
+
+impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::A, Self::B];
+
+    pub(crate) fn index(self) -> usize {
+        self as usize
+    }
+
+    pub(crate) fn other(self) -> Self {
+        Self::BOTH[1 - self.index()]
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["a", "b"][self.index()])
+    }
+}
+
+/// A dataset's name and size.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct DatasetSummary {
+    /// As the user wrote it.
+    pub name: String,
+    /// Rows read.
+    pub rows: u64,
+}
+
+/// For each side, `same + changed + only + duplicate + null_key` is its number of rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RowCounts {
+    /// Pairs of rows that agree.
+    pub same: u64,
+    /// Pairs of rows with the same key and at least one changed cell.
+    pub changed: u64,
+    /// Rows of a with no partner in b.
+    pub only_a: u64,
+    /// Rows of b with no partner in a.
+    pub only_b: u64,
+    /// Rows of a whose key repeats on either side.
+    pub duplicate_a: u64,
+    /// Rows of b whose key repeats on either side.
+    pub duplicate_b: u64,
+    /// Rows of a with a NULL in the key.
+    pub null_key_a: u64,
+    /// Rows of b with a NULL in the key.
+    pub null_key_b: u64,
+}
+
+/// How one column compared.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ColumnReport {
+    /// Its name in a.
+    pub name: String,
+    /// Its name in b.
+    pub name_b: String,
+    /// Cells that differ, among paired rows.
+    pub changed: u64,
+    /// Cells that were equal only by a rule, for each rule that was needed.
+    pub forgiven: BTreeMap<Forgiven, u64>,
+}
+
+/// A rule that made two unlike cells equal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Forgiven {
+    /// Outer spaces, tabs or line breaks.
+    Trimming,
+    /// Letter case.
+    Case,
+    /// One number or date written in two ways.
+    Spelling,
+    /// NULL against an empty string or a word that stands for NULL.
+    Null,
+    /// Equal once rounded.
+    Rounding,
+    /// Within the tolerance.
+    Tolerance,
+}
+
+impl Forgiven {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Trimming, Self::Case, Self::Spelling, Self::Null, Self::Rounding, Self::Tolerance];
+}
+
+/// Something that was detected, skipped or found wrong, apart from the counts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name for this kind of finding, such as `duplicate-key`.
+    pub check: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The side that it is about, if only one.
+    pub side: Option<Side>,
+    /// The column that it is about, if any.
+    pub column: Option<String>,
+    /// One plain sentence. Its wording may change.
+    pub message: String,
+}
+
+#[doc(hidden)]
+impl Finding {
+    pub fn new(check: &str, severity: Severity, message: impl Into<String>) -> Self {
+        Self { check: check.to_owned(), severity, side: None, column: None, message: message.into() }
+    }
+
+    pub fn info(check: &str, message: impl Into<String>) -> Self {
+        Self::new(check, Severity::Info, message)
+    }
+
+    pub fn on(self, side: Side) -> Self {
+        Self { side: Some(side), ..self }
+    }
+
+    pub fn about(self, column: &str) -> Self {
+        Self { column: Some(column.to_owned()), ..self }
+    }
+}
+
+/// How much a finding matters, least first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Severity {
+    /// A way to get a better answer.
+    Suggestion,
+    /// How the data was read.
+    Info,
+    /// Suspect, though not a difference.
+    Warning,
+    /// A difference.
+    Critical,
+}
+
+/// Examples of each kind of difference. A value is its text, or `None` for NULL.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Samples {
+    /// Some cells of each changed column.
+    pub changed: Vec<CellSample>,
+    /// Some rows of each other status.
+    pub rows: Vec<RowSample>,
+}
+
+/// One changed cell.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CellSample {
+    /// The column's name in a.
+    pub column: String,
+    /// The row's key, part by part.
+    pub key: Vec<Option<String>>,
+    /// The value in a.
+    pub a: Option<String>,
+    /// The value in b.
+    pub b: Option<String>,
+}
+
+/// One row without a partner.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RowSample {
+    /// Why it has none.
+    pub status: Status,
+    /// The row's key, part by part.
+    pub key: Vec<Option<String>>,
+    /// Its values, in the order of [`Report::columns`].
+    pub values: Vec<Option<String>>,
+}
+
+/// How a row differs. The names are those of [`RowCounts`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It has a partner, and a cell differs.
+    Changed,
+    /// It is missing from b.
+    OnlyA,
+    /// It is missing from a.
+    OnlyB,
+    /// Its key repeats, and b has no equal row left for it.
+    DuplicateA,
+    /// Its key repeats, and a has no equal row left for it.
+    DuplicateB,
+    /// Its key has a NULL, and b has no equal row left for it.
+    NullKeyA,
+    /// Its key has a NULL, and a has no equal row left for it.
+    NullKeyB,
+}
+
+impl Status {
+    pub(crate) const COUNT: usize = 7;
+
+    pub(crate) fn name(self) -> &'static str {
+        ["changed", "only_a", "only_b", "duplicate_a", "duplicate_b", "null_key_a", "null_key_b"]
+            [self as usize]
+    }
+}
+
+/// The part of a report that may differ between two runs on the same inputs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RunFacts {
+    /// Wall time.
+    pub seconds: f64,
+    /// Worker threads.
+    pub threads: usize,
+    /// The memory limit in force.
+    pub memory_limit_bytes: u64,
+    /// What was written to the temporary folder because it did not fit.
+    pub spilled_bytes: u64,
+}

@@ -1,0 +1,129 @@
+//! What the user asked for, before it has met any data.
+
+use std::str::FromStr;
+
+use crate::value::{Number, time};
+use crate::{Error, Result};
+
+/// How two datasets are paired, and when two values count as equal.
+///
+/// A column may be named as either side spells it, in any case.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Spec {
+    /// What pairs a row of a with a row of b.
+    pub key: Key,
+    /// Columns that were renamed: the name in a, then the name in b.
+    pub map: Vec<(String, String)>,
+    /// If not empty, only these columns and the key are compared.
+    pub include: Vec<String>,
+    /// Columns that are not compared.
+    pub exclude: Vec<String>,
+    /// A column, or `*` for every fitting column, and how far its values may be apart.
+    pub tolerances: Vec<(String, Tolerance)>,
+    /// A column, or `*`, and the places to round it to (half to even) before comparing.
+    pub decimal_places: Vec<(String, u32)>,
+    /// Compare text under Unicode case folding.
+    pub ignore_case: bool,
+    /// Treat NULL and the empty string as one value, also where both sides can tell them apart.
+    pub null_equals_empty: bool,
+    /// Words that stand for NULL, such as `NA`.
+    pub null_values: Vec<String>,
+    /// Columns whose text is read as numbers whatever it looks like, so that `007` is 7.
+    pub number_columns: Vec<String>,
+    /// Columns that are never read as numbers or dates.
+    pub text_columns: Vec<String>,
+    /// Ignore outer spaces, tabs and line breaks. On by default.
+    pub trim: bool,
+    /// How many examples of each kind of difference the report holds. The default is 3.
+    pub samples: usize,
+    /// Whether the report and errors may quote the data. On by default.
+    pub show_values: bool,
+}
+
+impl Default for Spec {
+    fn default() -> Self {
+        Self {
+            key: Key::None,
+            map: Vec::new(),
+            include: Vec::new(),
+            exclude: Vec::new(),
+            tolerances: Vec::new(),
+            decimal_places: Vec::new(),
+            ignore_case: false,
+            null_equals_empty: false,
+            null_values: Vec::new(),
+            number_columns: Vec::new(),
+            text_columns: Vec::new(),
+            trim: true,
+            samples: 3,
+            show_values: true,
+        }
+    }
+}
+
+/// What pairs a row of a with a row of b.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Key {
+    /// Whole rows are compared, as multisets.
+    #[default]
+    None,
+    /// Find up to three columns that identify the rows of at least one side.
+    Auto,
+    /// These columns.
+    Columns(Vec<String>),
+}
+
+impl Key {
+    /// The key made of these columns.
+    pub fn columns(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::Columns(names.into_iter().map(Into::into).collect())
+    }
+}
+
+/// How one side spells what its data leaves ambiguous.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Locale {
+    /// A date pattern such as `DD/MM/YYYY` or `%d/%m/%Y`, for the columns that it fits.
+    pub date_format: Option<String>,
+    /// Whether the comma in `1,234` is a decimal mark.
+    pub decimal_comma: Option<bool>,
+    /// The zone of times that name none, such as `Europe/Paris` or `+05:30`. The default is UTC.
+    pub time_zone: Option<String>,
+}
+
+/// How far b's value may be from a's, inclusive. Parsed from `0.01`, `1%` or `5ms`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tolerance(pub(crate) Gap);
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Gap {
+    Absolute(Number),
+    /// A fraction of a's value.
+    Relative(Number),
+    Nanoseconds(Number),
+}
+
+impl FromStr for Tolerance {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let amount = text.trim_end_matches(|c: char| c.is_alphabetic() || c == '%');
+        let gap = Number::parse(amount.trim_end()).filter(|n| n.is_finite() && !n.is_negative()).and_then(
+            |amount_read| {
+                Some(match &text[amount.len()..] {
+                    "" => Gap::Absolute(amount_read),
+                    "%" => Gap::Relative(amount_read.times(&Number::new(1, -2))),
+                    unit => Gap::Nanoseconds(amount_read.times(&Number::new(time::unit_nanos(unit)?, 0))),
+                })
+            },
+        );
+        gap.map(Self).ok_or_else(|| {
+            Error::usage(format!("`{text}` is not a tolerance"))
+                .help("write an amount (0.01), a share of a's value (1%) or a time in ns, us, ms, s, m, h or d (5ms)")
+        })
+    }
+}

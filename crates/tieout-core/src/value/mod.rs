@@ -1,0 +1,86 @@
+//! Single values. A [`Cell`] is what a dataset holds; a `Value` is what it means under the rules.
+
+mod cell;
+pub(crate) mod nested;
+mod number;
+pub mod time;
+
+use std::borrow::Cow;
+use std::fmt;
+
+pub use crate::spelling::{looks_like_data, parse_iso};
+pub use cell::{Cell, EncodedRow};
+pub(crate) use number::{Number, POWERS_OF_TEN, Rounding, split_digits};
+
+/// A cell's meaning. Two values are equal exactly when their [`Value::encode`]d bytes are.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Value<'a> {
+    Null,
+    Boolean(bool),
+    Number(Number),
+    /// Nanoseconds since 1970-01-01 UTC.
+    Instant(i128),
+    /// Nanoseconds of a duration, or since midnight.
+    Span(i128),
+    Text(Cow<'a, str>),
+    Bytes(Cow<'a, [u8]>),
+    /// Canonical JSON.
+    Nested(String),
+}
+
+impl Value<'_> {
+    /// Appends bytes that sort as the values do, and that are no prefix of another value's.
+    ///
+    /// ```text
+    /// NULL  0 │ boolean  1 b │ number  2 … │ instant  3 i128 │ span  4 i128
+    /// text  5 bytes 00 00, with each 00 inside written 00 FF │ bytes  6 … │ nested  7 …
+    /// ```
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Null => out.push(0),
+            Self::Boolean(value) => out.extend([1, u8::from(*value)]),
+            Self::Number(number) => {
+                out.push(2);
+                number.encode(out);
+            }
+            Self::Instant(nanos) => encode_nanos(3, *nanos, out),
+            Self::Span(nanos) => encode_nanos(4, *nanos, out),
+            Self::Text(text) => encode_bytes(5, text.as_bytes(), out),
+            Self::Bytes(bytes) => encode_bytes(6, bytes, out),
+            Self::Nested(json) => encode_bytes(7, json.as_bytes(), out),
+        }
+    }
+}
+
+fn encode_nanos(tag: u8, nanos: i128, out: &mut Vec<u8>) {
+    out.push(tag);
+    // 2^63 seconds, the widest time that Arrow holds, need 94 bits as nanoseconds.
+    out.extend_from_slice(&(nanos + (1 << 95)).to_be_bytes()[4..]);
+}
+
+fn encode_bytes(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(tag);
+    for piece in bytes.split_inclusive(|&byte| byte == 0) {
+        out.extend_from_slice(piece);
+        if piece.last() == Some(&0) {
+            out.push(0xFF);
+        }
+    }
+    out.extend([0, 0]);
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("NULL"),
+            Self::Boolean(value) => value.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Instant(nanos) if nanos % time::DAY == 0 => time::Day(nanos / time::DAY).fmt(f),
+            Self::Instant(nanos) => time::DayAndClock(*nanos).fmt(f),
+            Self::Span(nanos) => time::Clock(*nanos).fmt(f),
+            Self::Text(text) => f.write_str(text),
+            Self::Bytes(bytes) => Cell::Bytes(bytes).fmt(f),
+            Self::Nested(json) => f.write_str(json),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Small pieces of English shared by findings, errors and renderers.
+
+/// `1204` as `1,204`.
+pub fn thousands(count: u64) -> String {
+    let digits = count.to_string();
+    let mut grouped = String::new();
+    for (at, digit) in digits.char_indices() {
+        if at > 0 && (digits.len() - at).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// `1 row`, `1,204 rows`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+/// At most `limit` characters of `text`, ending in `…` if any were cut.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// The first `limit` items, and how many more there are.
+pub fn listed<T: ToString>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {} more", shown.join(", "), thousands(more as u64)),
+    }
+}
+
+/// The candidate that `name` most plausibly misspells.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&name, &candidate.to_lowercase()), candidate))
+        .filter(|(score, _)| *score > 0.7)
+        .min_by(|x, y| y.0.total_cmp(&x.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// Renames each repeat of a name to `name_2`, `name_3`, …, and returns the new names.
+pub fn make_unique<'a>(names: impl IntoIterator<Item = &'a mut String>) -> Vec<String> {
+    let names: Vec<_> = names.into_iter().collect();
+    let mut taken: std::collections::HashSet<String> = names.iter().map(|name| (**name).clone()).collect();
+    let mut last_suffix = std::collections::HashMap::new();
+    let mut renamed = Vec::new();
+    for name in names {
+        let Some(suffix) = last_suffix.get_mut(name.as_str()) else {
+            last_suffix.insert(name.clone(), 1);
+            continue;
+        };
+        *name = loop {
+            *suffix += 1;
+            let candidate = format!("{name}_{suffix}");
+            if taken.insert(candidate.clone()) {
+                break candidate;
+            }
+        };
+        renamed.push(name.clone());
+    }
+    renamed
+}
+
+/// `word` as a shell would need it, for flags that the reader will paste.
+pub fn shell_word(word: &str) -> String {
+    let safe = |c: char| c.is_alphanumeric() || "_-.,=%/+:@".contains(c);
+    if !word.is_empty() && word.chars().all(safe) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}

@@ -1,0 +1,44 @@
+//! Leaves out the last lines of a stream whose length is not known in advance.
+
+use std::io::{self, Read};
+
+use crate::origin::Stream;
+
+pub(super) struct WithoutFooter {
+    source: Stream,
+    /// Lines to leave out, blank ones not counted.
+    lines: usize,
+    /// Read, and not yet known to lie above the footer.
+    held: Vec<u8>,
+    cleared: io::Cursor<Vec<u8>>,
+    finished: bool,
+}
+
+impl WithoutFooter {
+    pub(super) fn new(source: Stream, lines: usize) -> Self {
+        Self { source, lines, held: Vec::new(), cleared: io::Cursor::default(), finished: false }
+    }
+
+    fn footer_start(&self) -> usize {
+        let is_blank =
+            |line: &[u8]| line.iter().all(|byte| byte.is_ascii_whitespace() || b",;|\x1A".contains(byte));
+        let mut start = self.held.len() + 1;
+        let starts = self.held.rsplit(|&byte| byte == b'\n' || byte == b'\r').filter_map(|line| {
+            start -= line.len() + 1;
+            (!is_blank(line)).then_some(start)
+        });
+        starts.into_iter().nth(self.lines - 1).unwrap_or(0)
+    }
+}
+
+impl Read for WithoutFooter {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        while self.cleared.position() == self.cleared.get_ref().len() as u64 && !self.finished {
+            let wanted = self.held.len().max(1 << 16) as u64;
+            self.finished = self.source.by_ref().take(wanted).read_to_end(&mut self.held)? == 0;
+            let footer = self.held.split_off(self.footer_start());
+            self.cleared = io::Cursor::new(std::mem::replace(&mut self.held, footer));
+        }
+        self.cleared.read(out)
+    }
+}

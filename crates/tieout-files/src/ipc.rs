@@ -1,0 +1,131 @@
+//! Arrow IPC, as a file (also called Feather) or as a stream.
+
+use std::io::{BufReader, Read, Seek, SeekFrom};
+
+use arrow_array::{BooleanArray, RecordBatch, RecordBatchReader};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection};
+use tieout_core::{Error, Finding, Result};
+
+use crate::origin::{COPY_AGAIN, Origin};
+use crate::{BATCH_ROWS, header};
+
+pub(crate) struct Ipc {
+    origin: Origin,
+    is_stream: bool,
+    columns: Vec<Column>,
+    findings: Vec<Finding>,
+}
+
+impl Ipc {
+    pub(crate) fn open(origin: Origin) -> Result<Self> {
+        let mut ipc = Self {
+            is_stream: origin.head(6)? != b"ARROW1",
+            origin,
+            columns: Vec::new(),
+            findings: Vec::new(),
+        };
+        ipc.columns = ipc
+            .reader()?
+            .schema()
+            .fields()
+            .iter()
+            .map(|field| Column::from_arrow(field.name(), field.data_type()))
+            .collect();
+        header::rename_repeats(&mut ipc.columns, &mut ipc.findings)?;
+        if ipc.columns.is_empty() {
+            return Err(Error::input("the Arrow file has no columns").help("check the step that wrote it"));
+        }
+        // A stream cut between two batches would otherwise read as a shorter table.
+        let (mut file, mut last) = (ipc.origin.file()?, [0xFF; 4]);
+        file.seek(SeekFrom::End(-4)).and_then(|_| file.read_exact(&mut last)).map_err(broken)?;
+        let mut marker = [0; 4];
+        file.seek(SeekFrom::End(-8)).and_then(|_| file.read_exact(&mut marker)).map_err(broken)?;
+        if ipc.is_stream && (marker, last) != ([0xFF; 4], [0; 4]) {
+            return Err(broken("the stream has no end marker"));
+        }
+        Ok(ipc)
+    }
+
+    fn reader(&self) -> Result<Box<dyn RecordBatchReader + Send>> {
+        let file = BufReader::new(self.origin.file()?);
+        Ok(if self.is_stream {
+            Box::new(StreamReader::try_new(file, None).map_err(broken)?)
+        } else {
+            Box::new(FileReader::try_new(file, None).map_err(broken)?)
+        })
+    }
+}
+
+fn broken(error: impl std::fmt::Display) -> Error {
+    Error::input(format!("the Arrow file is cut off or corrupt: {error}")).help(COPY_AGAIN)
+}
+
+impl Dataset for Ipc {
+    fn name(&self) -> &str {
+        &self.origin.name
+    }
+
+    fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    fn scan(&self, columns: &[usize]) -> Result<Parts<'_>> {
+        let columns = columns.to_vec();
+        let part = move |batch: Result<RecordBatch, _>| {
+            Ok(Box::new(Rows(batch.and_then(|batch| batch.project(&columns)).map_err(broken)?)) as _)
+        };
+        Ok(Box::new(self.reader()?.map(part)))
+    }
+
+    fn facts(&self) -> Facts {
+        Facts { findings: self.findings.clone(), blank_rows: 0 }
+    }
+
+    fn check_unchanged(&self) -> Result<()> {
+        self.origin.check_unchanged()
+    }
+}
+
+struct Rows(RecordBatch);
+
+impl Part for Rows {
+    fn weight(&self) -> u64 {
+        self.0
+            .columns()
+            .iter()
+            .map(|column| column.to_data().get_slice_memory_size().unwrap_or(0) as u64)
+            .sum()
+    }
+
+    fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
+        let rows = match selection {
+            Some(selection) => arrow_select::filter::filter_record_batch(
+                &self.0,
+                &BooleanArray::new(selection.clone(), None),
+            )
+            .map_err(broken)?,
+            None => self.0,
+        };
+        for start in (0..rows.num_rows()).step_by(BATCH_ROWS) {
+            let count = BATCH_ROWS.min(rows.num_rows() - start);
+            // Copied out, since a slice of a nested array still holds all of the array's items.
+            let positions = arrow_array::UInt64Array::from_iter_values(start as u64..(start + count) as u64);
+            let column = |array: &arrow_array::ArrayRef| match array.data_type().is_nested() {
+                true => {
+                    Cells::from_arrow(&arrow_select::take::take(array, &positions, None).map_err(broken)?)
+                }
+                false => Cells::from_arrow(&array.slice(start, count)),
+            };
+            if emit(Batch {
+                rows: count,
+                columns: rows.columns().iter().map(column).collect::<Result<_>>()?,
+            })?
+            .is_break()
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,25 @@
+//! Files as datasets, and the file of differing rows. This crate knows no databases.
+//!
+//! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
+
+mod chunks;
+mod csv;
+mod folder;
+mod header;
+mod ipc;
+mod json;
+mod locate;
+mod options;
+mod origin;
+mod output;
+mod parquet;
+mod rows;
+mod text;
+mod workbook;
+
+pub use locate::Files;
+pub use options::{FileOptions, Format};
+pub use output::Output;
+
+/// Rows in a batch: few enough that its columns stay in the processor's cache.
+const BATCH_ROWS: usize = 1024;

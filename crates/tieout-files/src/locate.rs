@@ -1,0 +1,208 @@
+//! From what the user typed to a dataset: which files it means, and what format each is in.
+
+use std::path::{Path, PathBuf};
+
+use tieout_core::data::{Dataset, guarded};
+use tieout_core::spill::Scratch;
+use tieout_core::{Error, Result};
+
+use crate::folder::Folder;
+use crate::options::extension;
+use crate::origin::{COPY_AGAIN, Origin, unreadable};
+use crate::text::Text;
+use crate::{FileOptions, Format};
+
+/// The files that a path, a folder or a glob stands for. `-` is standard input.
+#[derive(Debug)]
+pub struct Files {
+    location: PathBuf,
+    /// For a folder or a glob: the folder below which `name=value` folders become columns.
+    base: Option<PathBuf>,
+    paths: Vec<PathBuf>,
+    /// Files of a folder that do not look like data.
+    skipped: Vec<PathBuf>,
+}
+
+impl Files {
+    pub fn locate(location: &Path) -> Result<Self> {
+        let mut files =
+            Self { location: location.to_owned(), base: None, paths: Vec::new(), skipped: Vec::new() };
+        let has_wildcard = |part: &std::ffi::OsStr| part.to_string_lossy().contains(['*', '?', '[']);
+        if location.is_dir() {
+            files.base = Some(location.to_owned());
+            walk(location, &mut files.paths, 0)?;
+            let is_data = |path: &PathBuf| Format::of_path(path).is_some();
+            if files.paths.iter().any(is_data) {
+                (files.paths, files.skipped) =
+                    std::mem::take(&mut files.paths).into_iter().partition(is_data);
+            }
+        } else if !location.exists() && has_wildcard(location.as_os_str()) {
+            files.base = Some(location.iter().take_while(|part| !has_wildcard(part)).collect());
+            files.paths = expand(location)?;
+        } else {
+            files.paths.push(location.to_owned());
+        }
+        if files.paths.is_empty() {
+            return Err(Error::usage("no data files were found")
+                .at(location.display())
+                .help("check the path; names that start with . or _ are left out"));
+        }
+        Ok(files)
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    pub fn open(&self, options: &FileOptions, scratch: &Scratch) -> Result<Box<dyn Dataset>> {
+        match &self.base {
+            Some(base) => Ok(Box::new(Folder::open(
+                self.location.display().to_string(),
+                base,
+                &self.paths,
+                &self.skipped,
+                options,
+                scratch,
+            )?)),
+            None => open_file(&self.location, options, scratch),
+        }
+    }
+}
+
+/// Markers, checksums, unfinished output and the lock files of office programs.
+fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.') || name.starts_with("~$") || (name.starts_with('_') && !name.contains('='))
+}
+
+fn walk(folder: &Path, paths: &mut Vec<PathBuf>, depth: usize) -> Result<()> {
+    let failed = |error: std::io::Error| {
+        Error::io("list the folder", &error).at(folder.display()).help("check its permissions")
+    };
+    if depth > 32 {
+        return Err(Error::input("folders are nested more than 32 deep")
+            .at(folder.display())
+            .help("look for a link that leads back up"));
+    }
+    if ["_delta_log", ".hoodie", "metadata/version-hint.text"].iter().any(|log| folder.join(log).exists()) {
+        let error = Error::input(
+            "this is a Delta, Hudi or Iceberg table, whose folder also holds rows that were deleted",
+        );
+        return Err(error
+            .at(folder.display())
+            .help("export the table to plain files, or name its live files with a glob"));
+    }
+    let mut entries = folder
+        .read_dir()
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>())
+        .map_err(failed)?;
+    entries.sort();
+    for path in entries.into_iter().filter(|path| !is_hidden(path)) {
+        if path.is_dir() { walk(&path, paths, depth + 1)? } else { paths.push(path) }
+    }
+    Ok(())
+}
+
+fn expand(pattern: &Path) -> Result<Vec<PathBuf>> {
+    let invalid = |error| {
+        Error::usage(format!("the glob is not valid: {error}"))
+            .at(pattern.display())
+            .help("use *, ?, [a-z] and **/")
+    };
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let spelled_out = |part: &std::ffi::OsStr| pattern.iter().any(|own| own == part);
+    let wants_hidden = is_hidden(pattern);
+    let mut paths = Vec::new();
+    for found in glob::glob_with(&pattern.to_string_lossy(), options).map_err(invalid)? {
+        let path = found.map_err(|error| unreadable(error.error()).at(error.path().display()))?;
+        if !wants_hidden && path.iter().any(|part| is_hidden(Path::new(part)) && !spelled_out(part)) {
+            continue;
+        }
+        if path.is_dir() { walk(&path, &mut paths, 0)? } else { paths.push(path) }
+    }
+    // `**/*` finds a file both by itself and through its folder.
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
+}
+
+pub(crate) fn open_file(path: &Path, options: &FileOptions, scratch: &Scratch) -> Result<Box<dyn Dataset>> {
+    let origin = Origin::open(path, scratch)?;
+    guarded(&origin.name.clone(), || {
+        let head = origin.head(16)?;
+        if head.is_empty() {
+            return Err(Error::input("the file is empty")
+                .help("a table without rows still has a header; check the step that wrote it"));
+        }
+        let by_name = Format::of_path(path);
+        let format = match (options.format, by_signature(&head, path)?, by_name) {
+            (Some(format), ..) | (None, Some(format), _) => Some(format),
+            (None, None, Some(Format::Parquet)) => {
+                return Err(Error::input("the file does not start as Parquet does")
+                    .help(format!("name its real format with --format; or {COPY_AGAIN}")));
+            }
+            // Many systems export delimited text under the name of a workbook.
+            (None, None, Some(Format::Excel)) => None,
+            (None, None, by_name) => by_name,
+        };
+        Ok(match format {
+            Some(Format::Parquet) => {
+                Box::new(crate::parquet::Parquet::open(origin.unpacked(scratch)?)?) as Box<dyn Dataset>
+            }
+            Some(Format::Arrow) => Box::new(crate::ipc::Ipc::open(origin.unpacked(scratch)?)?),
+            Some(Format::Excel) => {
+                Box::new(crate::workbook::Sheet::open(origin.unpacked(scratch)?, options, scratch)?)
+            }
+            _ => open_text(Text::open(origin, options)?, format, options, scratch)?,
+        })
+    })
+}
+
+fn open_text(
+    text: Text,
+    format: Option<Format>,
+    options: &FileOptions,
+    scratch: &Scratch,
+) -> Result<Box<dyn Dataset>> {
+    let head = text.head(256)?;
+    let marks: Vec<_> = head.iter().filter(|byte| !byte.is_ascii_whitespace()).take(2).copied().collect();
+    if format == Some(Format::Json)
+        || (format.is_none() && matches!(marks[..], [b'{', b'"' | b'}'] | [b'[', b'{' | b']']))
+    {
+        return Ok(Box::new(crate::json::Json::open(text, scratch)?));
+    }
+    let start = head.trim_ascii_start().to_ascii_lowercase();
+    if options.format.is_none()
+        && ["<?xml", "<html", "<!doctype", "<table"].iter().any(|markup| start.starts_with(markup.as_bytes()))
+    {
+        return Err(Error::input("the file is HTML or XML, which tieout does not read")
+            .help("save it as .xlsx or CSV; if it was downloaded, it may be an error page"));
+    }
+    Ok(Box::new(crate::csv::Csv::open(text, options, format == Some(Format::Tsv))?))
+}
+
+fn by_signature(head: &[u8], path: &Path) -> Result<Option<Format>> {
+    let unsupported = |what: &str, help: &str| {
+        Err(Error::input(format!("the file is {what}, which tieout does not read")).help(help))
+    };
+    let pipe = |command: &str| format!("pass it through a pipe: <({command} FILE)");
+    match head {
+        [b'P', b'A', b'R', b'1', next, ..]
+            if !next.is_ascii_graphic() || extension(path).is_some_and(|ending| ending == "parquet") =>
+        {
+            Ok(Some(Format::Parquet))
+        }
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xFF, 0xFF, 0xFF, 0xFF, ..] => Ok(Some(Format::Arrow)),
+        [b'P', b'K', 3, 4, ..] if extension(path).is_some_and(|ending| ending == "zip") => {
+            unsupported("a zip archive", &pipe("unzip -p"))
+        }
+        [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..] => Ok(Some(Format::Excel)),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => unsupported("compressed with bzip2", &pipe("bzcat")),
+        [0xFD, b'7', b'z', b'X', b'Z', ..] => unsupported("compressed with xz", &pipe("xzcat")),
+        [b'P', b'A', b'R', b'E', 0..0x20 | 0x7F.., ..] if Format::of_path(path) == Some(Format::Parquet) => {
+            unsupported("encrypted Parquet", "decrypt it first")
+        }
+        [b'O', b'b', b'j', 1, ..] => unsupported("Avro", "convert it to Parquet"),
+        _ => Ok(None),
+    }
+}

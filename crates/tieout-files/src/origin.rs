@@ -1,0 +1,152 @@
+//! The bytes of one input, readable any number of times.
+//!
+//! A pipe can be read only once, so it is first copied to a private scratch file.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use tieout_core::data::changed_underfoot;
+use tieout_core::spill::{FileSlice, Scratch};
+use tieout_core::{Error, Result};
+
+pub(crate) type Stream = Box<dyn Read + Send>;
+
+pub(crate) struct Origin {
+    pub name: String,
+    /// Bytes as stored, before any decompression.
+    pub size: u64,
+    storage: Storage,
+    compression: Option<Compression>,
+}
+
+enum Storage {
+    /// Opened anew for each read, so that a folder of many files needs few descriptors.
+    Path {
+        path: PathBuf,
+        modified: Option<SystemTime>,
+    },
+    Copy(Arc<File>),
+}
+
+#[derive(Clone, Copy)]
+enum Compression {
+    Gzip,
+    Zstd,
+}
+
+impl Origin {
+    /// `-` is standard input.
+    pub(crate) fn open(path: &Path, scratch: &Scratch) -> Result<Self> {
+        let name = path.display().to_string();
+        let mut origin = if path == Path::new("-") {
+            Self::copy("standard input".to_owned(), &mut io::stdin().lock(), scratch)?
+        } else {
+            let mut file = File::open(path).map_err(|error| unreadable(&error).at(&name))?;
+            let metadata = file.metadata().map_err(|error| unreadable(&error).at(&name))?;
+            if metadata.is_file() {
+                let storage = Storage::Path { path: path.to_owned(), modified: metadata.modified().ok() };
+                Self { name, size: metadata.len(), storage, compression: None }
+            } else {
+                Self::copy(name, &mut file, scratch)?
+            }
+        };
+        origin.compression = match origin.head(4)?[..] {
+            [0x1F, 0x8B, ..] => Some(Compression::Gzip),
+            [0x28, 0xB5, 0x2F, 0xFD] | [0x50..=0x5F, 0x2A, 0x4D, 0x18] => Some(Compression::Zstd),
+            _ => None,
+        };
+        Ok(origin)
+    }
+
+    fn copy(name: String, source: &mut dyn Read, scratch: &Scratch) -> Result<Self> {
+        let (mut file, mut buffer, mut size) = (scratch.new_file()?, vec![0; 1 << 16], 0);
+        loop {
+            scratch.control().check()?;
+            match source.read(&mut buffer) {
+                Ok(0) => {
+                    return Ok(Self { name, size, storage: Storage::Copy(Arc::new(file)), compression: None });
+                }
+                Ok(count) => {
+                    file.write_all(&buffer[..count]).map_err(|error| scratch.failed(&error))?;
+                    size += count as u64;
+                    scratch.control().advance(count as u64);
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(unreadable(&error).at(name)),
+            }
+        }
+    }
+
+    /// For formats that seek: a compressed input is unpacked to a scratch file.
+    pub(crate) fn unpacked(self, scratch: &Scratch) -> Result<Self> {
+        if self.compression.is_none() {
+            return Ok(self);
+        }
+        Self::copy(self.name.clone(), &mut self.stream()?, scratch)
+    }
+
+    /// The bytes as stored.
+    pub(crate) fn file(&self) -> Result<FileSlice<Arc<File>>> {
+        let file = match &self.storage {
+            Storage::Path { path, .. } => {
+                Arc::new(File::open(path).map_err(|error| unreadable(&error).at(&self.name))?)
+            }
+            Storage::Copy(file) => Arc::clone(file),
+        };
+        Ok(FileSlice { file, offset: 0 })
+    }
+
+    /// The bytes, decompressed.
+    pub(crate) fn stream(&self) -> Result<Stream> {
+        let file = self.file()?;
+        Ok(match self.compression {
+            None => Box::new(file),
+            Some(Compression::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            Some(Compression::Zstd) => {
+                let mut decoder = zstd::Decoder::new(file).map_err(|error| self.failed(&error))?;
+                // As `zstd --long` writes.
+                decoder.window_log_max(31).map_err(|error| self.failed(&error))?;
+                Box::new(decoder)
+            }
+        })
+    }
+
+    /// The first `count` bytes, decompressed, or fewer if that is all.
+    pub(crate) fn head(&self, count: usize) -> Result<Vec<u8>> {
+        let mut head = Vec::with_capacity(count);
+        self.stream()?.take(count as u64).read_to_end(&mut head).map_err(|error| self.failed(&error))?;
+        Ok(head)
+    }
+
+    /// The bytes that a whole read yields, or 0 if only reading can tell.
+    pub(crate) fn stream_size(&self) -> u64 {
+        if self.compression.is_some() { 0 } else { self.size }
+    }
+
+    /// The error for a read that failed.
+    pub(crate) fn failed(&self, error: &io::Error) -> Error {
+        let compressor = match self.compression.filter(|_| error.raw_os_error().is_none()) {
+            None => return unreadable(error).at(&self.name),
+            Some(Compression::Gzip) => "gzip",
+            Some(Compression::Zstd) => "zstd",
+        };
+        Error::input(format!("the {compressor} data is cut off or corrupt: {error}"))
+            .at(&self.name)
+            .help(COPY_AGAIN)
+    }
+
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let Storage::Path { path, modified } = &self.storage else { return Ok(()) };
+        let same = |now: Metadata| now.len() == self.size && now.modified().ok() == *modified;
+        if path.metadata().is_ok_and(same) { Ok(()) } else { Err(changed_underfoot().at(&self.name)) }
+    }
+}
+
+pub(crate) const COPY_AGAIN: &str = "the file may still be being written; otherwise export or copy it again";
+
+pub(crate) fn unreadable(error: &io::Error) -> Error {
+    Error::io("read the file", error).help("check the path and its permissions")
+}

@@ -1,0 +1,145 @@
+//! Users' text made safe and legible on a terminal: nothing in it is obeyed, and nothing hides.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use tieout_core::value::looks_like_data;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// Coloured text that knows how wide it is.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Styled {
+    pub ansi: String,
+    pub width: usize,
+}
+
+impl Styled {
+    pub(super) fn new(style: Style, text: &str) -> Self {
+        Self::default().and(style, text)
+    }
+
+    pub(super) fn and(mut self, style: Style, text: &str) -> Self {
+        let text = visible(text);
+        if !text.is_empty() {
+            let _ = write!(self.ansi, "{style}{text}{style:#}");
+            self.width += text.width();
+        }
+        self
+    }
+
+    pub(super) fn then(self, more: &Self) -> Self {
+        Self { ansi: self.ansi + &more.ansi, width: self.width + more.width }
+    }
+
+    pub(super) fn padded_to(self, width: usize) -> Self {
+        let padding = " ".repeat(width.saturating_sub(self.width));
+        self.and(PLAIN, &padding)
+    }
+}
+
+/// Spells out controls, odd spaces, and characters that show nothing or reorder their neighbours.
+pub(super) fn visible(text: &str) -> String {
+    let is_hidden = |c: char| {
+        c.is_control()
+            || (c.is_whitespace() && c != ' ')
+            || matches!(c, '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}')
+            || matches!(c, '\u{2060}'..='\u{206F}' | '\u{2800}' | '\u{3164}' | '\u{FEFF}' | '\u{FFA0}' | '\u{E0000}'..='\u{E007F}')
+    };
+    escape(text, is_hidden)
+}
+
+fn escape(text: &str, should: impl Fn(char) -> bool) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+        if should(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
+        shown
+    })
+}
+
+/// The start of `text` in at most `width` columns, ending in `…` if it was cut.
+pub(super) fn head(text: &str, width: usize) -> String {
+    fitting(text.chars(), width).into_iter().collect()
+}
+
+/// Likewise its end.
+pub(super) fn tail(text: &str, width: usize) -> String {
+    fitting(text.chars().rev(), width).into_iter().rev().collect()
+}
+
+fn fitting(chars: impl Iterator<Item = char>, width: usize) -> Vec<char> {
+    let (mut kept, mut used) = (Vec::new(), 0);
+    for c in chars {
+        used += c.width().unwrap_or(2).max(1);
+        if used > width.max(1) {
+            kept.pop();
+            kept.push('…');
+            break;
+        }
+        kept.push(c);
+    }
+    kept
+}
+
+/// Numbers and dates stand bare. Text is quoted, so that `""`, `" x"` and `"NULL"` can be told.
+fn quote_for(text: &str) -> &'static str {
+    if text.trim() == text && looks_like_data(text) { "" } else { "\"" }
+}
+
+pub(super) fn value(value: Option<&str>, width: usize) -> Styled {
+    let Some(text) = value else { return Styled::new(DIM, "NULL") };
+    let quote = quote_for(text);
+    Styled::new(PLAIN, &format!("{quote}{}{quote}", head(&visible(text), width)))
+}
+
+/// `old → new`, with the part that differs coloured and, in long values, kept in view.
+pub(super) fn change(a: Option<&str>, b: Option<&str>, width: usize) -> Styled {
+    let each = (width.saturating_sub(7) / 2).max(12);
+    let (Some(a), Some(b)) = (a, b) else { return value(a, each).and(DIM, " → ").then(&value(b, each)) };
+    let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| {
+        pairs.take_while(|(x, y)| x == y).map(|(x, _)| x.len_utf8()).sum::<usize>()
+    };
+    let before = shared(&mut a.chars().zip(b.chars()));
+    let after = shared(&mut a[before..].chars().rev().zip(b[before..].chars().rev()));
+    let side = |text: &str, colour: Style| {
+        let middle = &text[before..text.len() - after];
+        // Where little differs, it may be an accent that looks the same either way.
+        let middle = visible(&escape(middle, |c| c.width() == Some(0) && middle.chars().nth(12).is_none()));
+        let (start, end) = (visible(&text[..before]), visible(&text[text.len() - after..]));
+        let start = tail(&start, each.saturating_sub(middle.width() + end.width()).max(each / 3));
+        let middle = head(&middle, each.saturating_sub(start.width() + end.width().min(4)).max(4));
+        let end = head(&end, each.saturating_sub(start.width() + middle.width()));
+        Styled::new(PLAIN, quote_for(text))
+            .and(PLAIN, &start)
+            .and(colour, &middle)
+            .and(PLAIN, &end)
+            .and(PLAIN, quote_for(text))
+    };
+    side(a, RED).and(DIM, " → ").then(&side(b, GREEN))
+}
+
+/// Joins pieces with `gap`, starting a new line where one would pass `width`.
+pub(super) fn flow(pieces: impl IntoIterator<Item = Styled>, gap: &str, width: usize) -> Vec<Styled> {
+    let mut lines: Vec<Styled> = Vec::new();
+    for piece in pieces {
+        match lines.pop_if(|line| line.width + gap.len() + piece.width <= width) {
+            Some(line) => lines.push(line.and(PLAIN, gap).then(&piece)),
+            None => lines.push(piece),
+        }
+    }
+    lines
+}
+
+pub(super) fn wrap(style: Style, sentence: &str, width: usize) -> Vec<Styled> {
+    flow(sentence.split(' ').map(|word| Styled::new(style, word)), " ", width)
+}

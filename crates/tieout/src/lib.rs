@@ -1,0 +1,37 @@
+//! Says exactly where two tables disagree.
+//!
+//! Describe a [`Diff`], run it, and read the [`Report`]:
+//!
+//! ```
+//! use tieout::{Diff, Key, Source, Verdict};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (old, new) = (folder.path().join("old.csv"), folder.path().join("new.jsonl"));
+//! std::fs::write(&old, "id,amount\n1,12.50\n2,8.00\n")?;
+//! std::fs::write(&new, r#"{"id": 2, "amount": 8.1} {"id": 1, "amount": 12.5}"#)?;
+//!
+//! let mut diff = Diff::new(Source::path(old), Source::path(new));
+//! diff.spec.key = Key::columns(["id"]);
+//! let report = diff.run()?;
+//! assert_eq!(report.verdict, Verdict::Different);
+//! assert_eq!((report.rows.same, report.rows.changed), (1, 1));
+//!
+//! diff.spec.tolerances.push(("amount".into(), "0.1".parse()?));
+//! assert_eq!(diff.run()?.verdict, Verdict::Same);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A difference in the data is part of the report, never an [`Error`]. A `Report` serialises with
+//! serde to the JSON that `tieout diff --json` prints.
+
+#![warn(missing_docs)]
+
+mod diff;
+
+pub use diff::{Diff, Source};
+pub use tieout_core::{
+    CellSample, ColumnReport, Control, DatasetSummary, Error, ErrorKind, Finding, Forgiven, Key, Locale,
+    Progress, Report, Resources, Result, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec,
+    Status, Tolerance, Verdict,
+};
+pub use tieout_files::{FileOptions, Format};
