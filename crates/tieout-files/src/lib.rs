@@ -15,6 +15,7 @@ mod output;
 mod parquet;
 mod rows;
 mod text;
+mod titles;
 mod workbook;
 
 pub use locate::Files;

@@ -1,12 +1,13 @@
 //! Works out a delimited file's dialect, header and width from its first lines.
 
+use tieout_core::value::looks_like_data;
 use tieout_core::{Error, Finding, Result};
 
 use super::split::{Dialect, Fault, Splitter, pad};
 use crate::FileOptions;
 use crate::chunks::{Lines, MAX_RECORD_BYTES, record_too_long};
-use crate::header::{self, Line, SAMPLE_LINES, usual_width};
 use crate::text::{Text, label};
+use crate::titles::{self, Line, SAMPLE_LINES, find_header, usual_width};
 
 /// In order of preference when several fit equally. Hive writes the last.
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', 0x01];
@@ -122,9 +123,11 @@ impl Trial {
                     };
                     label(&content[..length]).trim().trim_start_matches('\u{FEFF}').to_owned()
                 };
+                let is_spaced = |field: usize| text[splitter.spans[field].start as usize] == b' ';
                 trial.lines.push(Line {
                     number: lines.first,
                     after_blank,
+                    spaced: fields > 1 && (1..fields).all(is_spaced),
                     cells: (0..fields).map(cell).collect(),
                 });
                 trial.ends.push(splitter.position.min(head.len()));
@@ -143,7 +146,7 @@ impl Trial {
     /// Whether this delimiter parts the header too, then how well it explains the lines.
     fn merit(&self) -> impl Ord + use<> {
         let (width, agreeing) = usual_width(&self.lines);
-        let header = self.lines.get(header::find(&self.lines)).map_or(0, |line| line.cells.len());
+        let header = self.lines.get(find_header(&self.lines)).map_or(0, |line| line.cells.len());
         (
             header > 1,
             header > 1 && header.abs_diff(width) <= 1 && width > 1,
@@ -175,19 +178,27 @@ fn best_trial(head: &[u8], start: &Start, is_whole: bool, candidates: &[u8], exp
             width,
         )
     };
-    others.map(|&delimiter| attempt(delimiter)).fold(attempt(usual), |best, other| {
+    let best = others.map(|&delimiter| attempt(delimiter)).fold(attempt(usual), |best, other| {
         let parts_header =
-            other.lines.get(header::find(&other.lines)).is_some_and(|line| line.cells.len() > 1);
+            other.lines.get(find_header(&other.lines)).is_some_and(|line| line.cells.len() > 1);
         if parts_header && rank(&other) > rank(&best) { other } else { best }
-    })
+    });
+    if candidates.len() > 1 && is_one_column_of_commas(&best) { attempt(b';') } else { best }
+}
+
+/// `amount` over `1,5`: a single column has no semicolon to show that its commas are decimal.
+fn is_one_column_of_commas(trial: &Trial) -> bool {
+    let Some((header, rows)) = trial.lines.split_first() else { return false };
+    let is_number = |row: &Line| !row.spaced && row.cells.len() <= 2 && looks_like_data(&row.cells.join(","));
+    trial.dialect.delimiter == b','
+        && header.cells.len() == 1
+        && !looks_like_data(&header.cells[0])
+        && rows.iter().any(|row| row.cells.len() == 2)
+        && rows.iter().all(is_number)
 }
 
 fn has_decimal_commas(trial: &Trial) -> bool {
-    trial
-        .lines
-        .iter()
-        .flat_map(|line| &line.cells)
-        .any(|cell| cell.contains(',') && tieout_core::value::looks_like_data(cell))
+    trial.lines.iter().flat_map(|line| &line.cells).any(|cell| cell.contains(',') && looks_like_data(cell))
 }
 
 fn layout(
@@ -200,7 +211,7 @@ fn layout(
 ) -> Result<Layout> {
     let name = &text.origin.name;
     let position =
-        if options.no_header || options.header_line.is_some() { 0 } else { header::find(&trial.lines) };
+        if options.no_header || options.header_line.is_some() { 0 } else { find_header(&trial.lines) };
     let Some(first) = trial.lines.get(position) else {
         return Err(match trial.fault {
             Some(fault) => {
@@ -232,7 +243,7 @@ fn layout(
         names.pop();
     }
     let delimiter = trial.dialect.delimiter;
-    if options.delimiter.is_none() && delimiter != if expect_tabs { b'\t' } else { b',' } {
+    if options.delimiter.is_none() && fields > 1 && delimiter != if expect_tabs { b'\t' } else { b',' } {
         let shown =
             if delimiter == b'\t' { "tabs".to_owned() } else { format!("{:?}", char::from(delimiter)) };
         findings.push(Finding::info("dialect", format!("fields are separated by {shown}")));
@@ -241,7 +252,7 @@ fn layout(
         findings.push(Finding::info("dialect", "quotes inside a field are escaped with a backslash"));
     }
     let header_line = (!options.no_header).then_some(first.number);
-    findings.extend(header_line.and_then(|line| header::skipped_titles(line, "line")));
+    findings.extend(header_line.and_then(|_| titles::skipped(&trial.lines[..position], first, "line")));
     let offset = if options.no_header { start.offset } else { trial.ends[position] };
     Ok(Layout {
         dialect: trial.dialect,

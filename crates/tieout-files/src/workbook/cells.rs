@@ -1,6 +1,7 @@
 //! Reads one sheet's cells out of a workbook, in order, as the values that its user sees.
 
 use std::io::{BufReader, Read, Seek};
+use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Sheets};
 use tieout_core::value::time::{DAY, HOUR, MINUTE, SECOND};
@@ -21,13 +22,14 @@ pub(super) type Position = (u32, u32);
 impl Workbook {
     pub(super) fn open(origin: &Origin) -> Result<Self> {
         let source = || origin.file().map(|file| Box::new(BufReader::new(file)) as Box<dyn Source>);
+        let is_zip = origin.head(2)? == b"PK";
         let as_xlsx = calamine::Xlsx::new(source()?).map(Sheets::Xlsx);
         if matches!(as_xlsx, Err(calamine::XlsxError::Password)) {
             return Err(
                 Error::input("the workbook is protected by a password").help("save a copy without one")
             );
         }
-        let sheets = if origin.head(2)? != b"PK" {
+        let sheets = if !is_zip {
             calamine::Xls::new(source()?).map(Sheets::Xls).map_err(broken)?
         } else if as_xlsx.as_ref().is_ok_and(|sheets| !sheets.sheets_metadata().is_empty()) {
             as_xlsx.map_err(broken)?
@@ -47,6 +49,13 @@ impl Workbook {
         sheets.into_iter().map(|sheet| sheet.name.clone()).collect()
     }
 
+    pub(super) fn is_visible(&self, name: &str) -> bool {
+        self.0
+            .sheets_metadata()
+            .iter()
+            .any(|sheet| sheet.name == name && sheet.visible == SheetVisible::Visible)
+    }
+
     pub(super) fn sheet_named(&self, wanted: &str) -> Result<String> {
         let sheets = self.sheets();
         let by_number = || sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
@@ -62,17 +71,17 @@ impl Workbook {
         )
     }
 
-    /// Visits the cells that hold something.
+    /// Visits the cells that hold something, until `visit` has seen enough.
     pub(super) fn read(
         &mut self,
         sheet: &str,
-        mut visit: impl FnMut(Position, Cell<'_>) -> Result<()>,
+        mut visit: impl FnMut(Position, Cell<'_>) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut visit = |position, data: &Data| {
             let error_text;
             let cell = match data {
-                Data::Empty => return Ok(()),
-                Data::String(text) if text.is_empty() => return Ok(()),
+                Data::Empty => return Ok(ControlFlow::Continue(())),
+                Data::String(text) if text.is_empty() => return Ok(ControlFlow::Continue(())),
                 Data::String(text) => Cell::Text(text),
                 Data::Int(whole) => Cell::Decimal { digits: (*whole).into(), scale: 0 },
                 Data::Float(number) => Cell::Double(*number),
@@ -98,9 +107,12 @@ impl Workbook {
         let Sheets::Xlsx(workbook) = &mut self.0 else {
             let range = self.0.worksheet_range(sheet).map_err(broken)?;
             let (top, left) = range.start().unwrap_or_default();
-            return range
-                .used_cells()
-                .try_for_each(|(row, column, data)| visit((top + row as u32, left + column as u32), data));
+            for (row, column, data) in range.used_cells() {
+                if visit((top + row as u32, left + column as u32), data)?.is_break() {
+                    break;
+                }
+            }
+            return Ok(());
         };
         let mut cells = workbook.worksheet_cells_reader(sheet).map_err(broken)?;
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(broken)? {
@@ -111,7 +123,9 @@ impl Workbook {
                 ));
                 return Err(error.help("open the workbook in a spreadsheet program and save it, so that its formulas are calculated"));
             }
-            visit(cell.pos, &cell.value.into())?;
+            if visit(cell.pos, &cell.value.into())?.is_break() {
+                break;
+            }
         }
         Ok(())
     }

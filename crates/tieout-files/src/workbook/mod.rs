@@ -5,17 +5,20 @@
 //! ```
 
 mod cells;
+mod choice;
+
+use std::ops::ControlFlow;
 
 use tieout_core::data::{Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection};
 use tieout_core::spill::{Block, Scratch};
 use tieout_core::value::{Cell, EncodedRow};
-use tieout_core::words::listed;
-use tieout_core::{Error, Finding, Result};
+use tieout_core::{Error, Result};
 
 use crate::FileOptions;
-use crate::header::{self, Blanks, Line, SAMPLE_LINES};
+use crate::header::{self, Blanks};
 use crate::origin::Origin;
 use crate::rows::{Projection, Rows};
+use crate::titles::{self, Line, SAMPLE_LINES, find_header};
 use cells::Workbook;
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -34,38 +37,18 @@ pub(crate) struct Sheet {
 impl Sheet {
     pub(crate) fn open(origin: Origin, options: &FileOptions, scratch: &Scratch) -> Result<Self> {
         let mut workbook = Workbook::open(&origin)?;
-        let sheets = workbook.sheets();
-        let candidates = options
-            .sheet
-            .as_deref()
-            .map_or(Ok(sheets.clone()), |wanted| workbook.sheet_named(wanted).map(|name| vec![name]))?;
-        for chosen in candidates {
-            let blocks = keep_rows(&mut workbook, &chosen, scratch)?;
-            if blocks.is_empty() {
-                continue;
-            }
-            let mut sheet = Self {
-                name: origin.name,
-                blocks,
-                body: 0..0,
-                left: 0,
-                columns: Vec::new(),
-                facts: Facts::default(),
-            };
-            if options.sheet.is_none() && sheets.len() > 1 {
-                let others = listed(
-                    sheets.iter().filter(|other| **other != chosen).map(|other| format!("`{other}`")),
-                    5,
-                );
-                sheet.facts.findings.push(Finding::info(
-                    "sheet",
-                    format!("read the sheet `{chosen}` and not {others}; choose with --sheet"),
-                ));
-            }
-            return sheet.lay_out(options).map(|()| sheet);
+        let (chosen, finding) = match &options.sheet {
+            Some(wanted) => (workbook.sheet_named(wanted)?, None),
+            None => choice::choose(&mut workbook)?,
+        };
+        let blocks = keep_rows(&mut workbook, &chosen, scratch)?;
+        if blocks.is_empty() {
+            return Err(Error::input(format!("the sheet `{chosen}` is empty"))
+                .help("a table without rows still has a header; choose another sheet with --sheet"));
         }
-        Err(Error::input("the sheet is empty")
-            .help("a table without rows still has a header; choose another sheet with --sheet"))
+        let facts = Facts { findings: finding.into_iter().collect(), blank_rows: 0 };
+        let mut sheet = Self { name: origin.name, blocks, body: 0..0, left: 0, columns: Vec::new(), facts };
+        sheet.lay_out(options).map(|()| sheet)
     }
 
     fn for_each_row(&self, mut visit: impl FnMut(u64, EncodedRow<'_>) -> bool) -> Result<()> {
@@ -86,6 +69,7 @@ impl Sheet {
                 lines.push(Line {
                     number,
                     after_blank,
+                    spaced: false,
                     cells: row
                         .cells()
                         .map(|cell| cell.shown().unwrap_or_default().trim().to_owned())
@@ -99,8 +83,9 @@ impl Sheet {
                 .help("count rows from 1")
         })?;
         lines.iter_mut().for_each(|line| line.cells.resize(width, String::new()));
-        let first =
-            &lines[if options.no_header || options.header_line.is_some() { 0 } else { header::find(&lines) }];
+        let position =
+            if options.no_header || options.header_line.is_some() { 0 } else { find_header(&lines) };
+        let first = &lines[position];
         let mut names = if options.no_header { Vec::new() } else { first.cells[..first.span()].to_vec() };
 
         let mut last_rows = std::collections::VecDeque::new();
@@ -133,7 +118,7 @@ impl Sheet {
         self.body = body;
 
         let findings = &mut self.facts.findings;
-        findings.extend(header::skipped_titles(first.number, "row").filter(|_| !options.no_header));
+        findings.extend(titles::skipped(&lines[..position], first, "row").filter(|_| !options.no_header));
         self.columns = header::columns(names.split_off(self.left), findings)?;
         self.columns.iter_mut().zip(&kinds[self.left..]).for_each(|(column, kind)| column.kind = *kind);
         findings.extend(
@@ -181,7 +166,7 @@ fn keep_rows(workbook: &mut Workbook, sheet: &str, scratch: &Scratch) -> Result<
         (next.1..position.1).for_each(|_| Cell::Null.encode(&mut row));
         cell.encode(&mut row);
         next = (position.0, position.1 + 1);
-        Ok(())
+        Ok(ControlFlow::Continue(()))
     })?;
     end_row(next.0 + 1, &mut row, true)?;
     Ok(blocks)
