@@ -2,12 +2,14 @@
 
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
-use arrow_array::{BooleanArray, RecordBatch, RecordBatchReader};
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::FieldRef;
 use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection};
 use tieout_core::{Error, Finding, Result};
 
 use crate::origin::{COPY_AGAIN, Origin};
+use crate::special::Special;
 use crate::{BATCH_ROWS, header};
 
 pub(crate) struct Ipc {
@@ -30,7 +32,10 @@ impl Ipc {
             .schema()
             .fields()
             .iter()
-            .map(|field| Column::from_arrow(field.name(), field.data_type()))
+            .map(|field| {
+                let column = Column::from_arrow(field.name(), field.data_type());
+                Column { kind: Special::of_field(field).map_or(column.kind, Special::kind), ..column }
+            })
             .collect();
         header::rename_repeats(&mut ipc.columns, &mut ipc.findings)?;
         if ipc.columns.is_empty() {
@@ -111,15 +116,22 @@ impl Part for Rows {
             let count = BATCH_ROWS.min(rows.num_rows() - start);
             // Copied out, since a slice of a nested array still holds all of the array's items.
             let positions = arrow_array::UInt64Array::from_iter_values(start as u64..(start + count) as u64);
-            let column = |array: &arrow_array::ArrayRef| match array.data_type().is_nested() {
+            let column = |(array, field): (&ArrayRef, &FieldRef)| match array.data_type().is_nested() {
                 true => {
                     Cells::from_arrow(&arrow_select::take::take(array, &positions, None).map_err(broken)?)
                 }
-                false => Cells::from_arrow(&array.slice(start, count)),
+                false => Cells::from_arrow_with(&array.slice(start, count), &mut |leaf| {
+                    Special::of_field(field)?.read(leaf)
+                }),
             };
             if emit(Batch {
                 rows: count,
-                columns: rows.columns().iter().map(column).collect::<Result<_>>()?,
+                columns: rows
+                    .columns()
+                    .iter()
+                    .zip(rows.schema_ref().fields())
+                    .map(column)
+                    .collect::<Result<_>>()?,
             })?
             .is_break()
             {

@@ -14,6 +14,7 @@ mod origin;
 mod output;
 mod parquet;
 mod rows;
+mod special;
 mod text;
 mod titles;
 mod workbook;

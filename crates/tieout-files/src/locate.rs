@@ -202,6 +202,9 @@ fn by_signature(head: &[u8], path: &Path) -> Result<Option<Format>> {
         [b'P', b'A', b'R', b'E', 0..0x20 | 0x7F.., ..] if Format::of_path(path) == Some(Format::Parquet) => {
             unsupported("encrypted Parquet", "decrypt it first")
         }
+        [b'F', b'E', b'A', b'1', ..] if Format::of_path(path) == Some(Format::Arrow) => {
+            unsupported("Feather version 1", "save it as version 2")
+        }
         [b'O', b'b', b'j', 1, ..] => unsupported("Avro", "convert it to Parquet"),
         _ => Ok(None),
     }
