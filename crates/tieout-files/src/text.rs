@@ -32,13 +32,10 @@ impl Text {
                 .help("pass it through a pipe: <(iconv -f UTF-32 -t UTF-8 FILE)"));
         }
         let marked = Encoding::for_bom(&head);
+        // The label `utf-16` leaves the byte order open, though it is read as little-endian.
+        let given = given.map(|given| unmarked_utf16(&head).filter(|_| given == UTF_16LE).unwrap_or(given));
         let encoding = marked.map(|(encoding, _)| encoding).or(given).or_else(|| unmarked_utf16(&head));
-        let is_control = |byte: &&u8| matches!(byte, 0..=8 | 14..=25);
-        if encoding.is_none()
-            && options.delimiter.is_none()
-            && options.format.is_none()
-            && head.iter().filter(is_control).filter(|&&byte| byte != 1).count() * 20 > head.len()
-        {
+        if encoding.is_none() && options.delimiter.is_none() && options.format.is_none() && is_binary(&head) {
             return Err(Error::input("the file is not text, nor any other format that tieout reads")
                 .help("name its format with --format, or its encoding with --encoding"));
         }
@@ -132,7 +129,16 @@ pub(crate) fn label(bytes: &[u8]) -> String {
 fn encoding_named(name: &str) -> Result<&'static Encoding> {
     let name = name.to_ascii_lowercase();
     let name = name.trim_end_matches("-sig");
-    // Python's spellings too: latin-1, utf_16_le.
+    // Python's spellings too: cp932, latin-1, utf_16_le.
+    let name = match name {
+        "cp874" => "windows-874",
+        "cp932" => "shift_jis",
+        "cp936" => "gbk",
+        "cp949" => "euc-kr",
+        "cp950" => "big5",
+        "mac_roman" | "macroman" | "mac-roman" => "macintosh",
+        name => name,
+    };
     let spellings = [
         name.to_owned(),
         name.replace(['-', '_'], ""),
@@ -142,6 +148,17 @@ fn encoding_named(name: &str) -> Result<&'static Encoding> {
         Error::usage(format!("`{name}` is not an encoding that tieout knows"))
             .help("give --encoding a name such as utf-8, utf-16le, windows-1252 or shift_jis")
     })
+}
+
+/// Text may hold many control characters, such as the NULs that pad a field, but of few kinds and
+/// not in its header. Hive's delimiter, 1, does not count.
+fn is_binary(head: &[u8]) -> bool {
+    let mut controls: Vec<_> = head.iter().filter(|byte| matches!(byte, 0 | 2..=8 | 14..=25)).collect();
+    let are_many = controls.len() * 20 > head.len();
+    controls.sort_unstable();
+    controls.dedup();
+    let mut first_line = head.iter().take_while(|byte| !b"\r\n".contains(byte));
+    are_many && (controls.len() > 3 || first_line.any(|&byte| byte == 0))
 }
 
 /// Latin text in UTF-16 has a zero in every other byte.
