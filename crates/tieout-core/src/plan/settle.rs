@@ -55,6 +55,7 @@ pub(super) fn settle(
         column.respelled = numbers_differ || column.rule.spellings[0].date != column.rule.spellings[1].date;
         let zones_differ = settling.both_hold_dates() && column.rule.zones[0] != column.rule.zones[1];
         let has_typed_cells = column.rule.text_as == TextAs::GuessAny;
+        let keeps_keys_apart = !settling.evidence().iter().any(|side| side.numbers.may_coincide());
         // An untyped key is text, unless as text it could not pair with the other side's.
         let text_as = match column.rule.text_as {
             TextAs::Guess | TextAs::GuessAny
@@ -64,7 +65,9 @@ pub(super) fn settle(
             {
                 TextAs::Instant
             }
-            TextAs::Guess | TextAs::GuessAny if numbers_differ => TextAs::Number(Grammar::Strict),
+            TextAs::Guess | TextAs::GuessAny if numbers_differ && keeps_keys_apart => {
+                TextAs::Number(Grammar::Strict)
+            }
             TextAs::Guess => TextAs::Key,
             TextAs::GuessAny => TextAs::MixedKey,
             text_as => text_as,
@@ -251,8 +254,10 @@ impl Settling<'_> {
             )
         };
         let mut patterns = self.known(settled, "dates", "day first or month first", help, findings)?;
-        // Eight digits are a date only when the other side plainly holds dates.
-        if patterns.iter().all(|pattern| matches!(pattern, None | Some(Some(DatePattern::Compact)))) {
+        // Bare digits are a date only when the other side holds dates, and writes them another way.
+        let only_digits =
+            patterns.iter().flatten().all(|known| known.as_ref().is_some_and(DatePattern::is_only_digits));
+        if only_digits && (patterns.contains(&None) || patterns[0] == patterns[1]) {
             patterns = [None, None];
         }
         let shape =

@@ -32,6 +32,8 @@ pub(crate) enum DatePattern {
     },
     /// `5 Jan 2024`, `05-JAN-24`, `January 5, 2024`.
     MonthName,
+    /// `2024年1月5日`.
+    Ideographic,
     /// `20240105`.
     Compact,
     /// A strftime pattern.
@@ -92,7 +94,8 @@ pub(crate) fn parse_span(text: &str) -> Option<i128> {
         _ => (0, text),
     };
     let mut reader = Reader(clock.as_bytes());
-    let nanos = reader.clock(9)?;
+    let clock = reader.with_colons(9)?;
+    let nanos = reader.rest_of_clock(clock)?;
     reader.0.is_empty().then(|| sign * (i128::from(days) * DAY + nanos))
 }
 
@@ -105,6 +108,8 @@ impl DatePattern {
             .iter()
             .fold(flag.to_owned(), |name, (code, letters)| name.replace(code, letters))
             .to_uppercase();
+        // Any time of day may follow a known pattern, so `HH:MM:SS` adds nothing.
+        let name = name.split_once("HH").map_or(&name[..], |(date, _)| date.trim_end_matches([' ', 'T']));
         let orders = [Order::DayFirst, Order::MonthFirst, Order::YearFirst];
         let numeric = orders.into_iter().flat_map(|order| {
             b"/.- ".iter().flat_map(move |&separator| {
@@ -115,9 +120,7 @@ impl DatePattern {
             return Ok(known);
         }
         let custom = Self::Custom(flag.to_owned());
-        let probe = jiff::civil::date(2001, 2, 3).at(4, 5, 6, 0).to_zoned_datetime(jiff::tz::TimeZone::UTC);
-        let written = probe.ok().and_then(|probe| jiff::fmt::strtime::format(flag, &probe).ok());
-        written.and_then(|written| custom.parse(&written)).map(|_| custom).ok_or_else(|| {
+        example(flag).and_then(|written| custom.parse(&written)).map(|_| custom).ok_or_else(|| {
             Error::usage(format!("`{flag}` is not a date format"))
                 .help("give --date-format a pattern with a day, a month and a year, such as DD/MM/YYYY or '%d %b %Y %H:%M'")
         })
@@ -136,10 +139,22 @@ impl DatePattern {
             (1..=2, Some(&separator @ (b'/' | b'.' | b'-')), 1..=2) => {
                 [Order::DayFirst, Order::MonthFirst].map(|order| numeric(order, separator, short_year))
             }
+            (4, ..) if rest.starts_with("年".as_bytes()) => [Some(Self::Ideographic), None],
             (8, ..) => [Some(Self::Compact), None],
             _ => [(text.len() >= 7).then_some(Self::MonthName), None],
         };
         found.into_iter().flatten()
+    }
+
+    /// Whether its dates look like whole numbers, as `20240105` and Unix times do.
+    pub(crate) fn is_only_digits(&self) -> bool {
+        match self {
+            Self::Compact => true,
+            Self::Custom(pattern) => {
+                example(pattern).is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_digit()))
+            }
+            _ => false,
+        }
     }
 
     /// The same pattern with day and month in each other's place.
@@ -160,6 +175,7 @@ impl DatePattern {
                 reader.numeric_date(*order, *separator, *short_year)
             }
             Self::MonthName => reader.named_date(),
+            Self::Ideographic => reader.ideographic_date(),
             Self::Compact => reader
                 .number(8, 8)
                 .and_then(|date| days_from_date(date / 10_000, date / 100 % 100, date % 100)),
@@ -182,10 +198,17 @@ impl fmt::Display for DatePattern {
                 f.write_str(&parts.join(&char::from(*separator).to_string()))
             }
             Self::MonthName => f.write_str("with month names"),
+            Self::Ideographic => f.write_str("YYYY年MM月DD日"),
             Self::Compact => f.write_str("YYYYMMDD"),
             Self::Custom(pattern) => f.write_str(pattern),
         }
     }
+}
+
+/// Some date, written in a strftime pattern.
+fn example(pattern: &str) -> Option<String> {
+    let date = jiff::civil::date(2001, 2, 3).at(4, 5, 6, 0).to_zoned_datetime(jiff::tz::TimeZone::UTC);
+    jiff::fmt::strtime::format(pattern, &date.ok()?).ok()
 }
 
 fn parse_custom(pattern: &str, text: &str) -> Option<Moment> {
@@ -204,6 +227,9 @@ fn parse_custom(pattern: &str, text: &str) -> Option<Moment> {
         has_time: parsed.hour().is_some(),
     })
 }
+
+/// The hour, the minute and perhaps the second.
+type Clock = (u32, u32, Option<u32>);
 
 /// The bytes not yet read.
 struct Reader<'a>(&'a [u8]);
@@ -290,22 +316,38 @@ impl Reader<'_> {
         days_from_date(self.year(false).or_else(|| self.year(true))?, month, day)
     }
 
-    fn clock(&mut self, hour_digits: usize) -> Option<i128> {
-        let (mut hour, minute) = (self.number(1, hour_digits)?, self.after(b':')?.number(2, 2)?);
-        let (mut second, mut nanos) = (0, 0);
-        if self.word(":") {
-            second = self.number(2, 2)?;
-            if self.word(".") || self.word(",") {
-                let (digits, rest) = split_digits(self.0);
-                // Digits past the ninth must not be dropped unseen.
-                if digits.is_empty() || digits.iter().skip(9).any(|&digit| digit != b'0') {
-                    return None;
-                }
-                nanos = (0..9).fold(0, |sum, place| {
-                    sum * 10 + digits.get(place).map_or(0, |digit| i128::from(digit - b'0'))
-                });
-                self.0 = rest;
+    fn ideographic_date(&mut self) -> Option<i32> {
+        let mut part = |fewest, most, unit| self.number(fewest, most).filter(|_| self.word(unit));
+        days_from_date(part(4, 4, "年")?, part(1, 2, "月")?, part(1, 2, "日")?)
+    }
+
+    /// `9:30`, with or without seconds.
+    fn with_colons(&mut self, hour_digits: usize) -> Option<Clock> {
+        let (hour, minute) = (self.number(1, hour_digits)?, self.after(b':')?.number(2, 2)?);
+        Some((hour, minute, if self.word(":") { Some(self.number(2, 2)?) } else { None }))
+    }
+
+    /// `09.30.15`, as Oracle and Db2 write it, or `093015`. Only a date in front makes these times.
+    fn without_colons(&mut self, after_t: bool) -> Option<Clock> {
+        if after_t && let Some(all) = self.number(6, 6) {
+            return Some((all / 10_000, all / 100 % 100, Some(all % 100)));
+        }
+        Some((self.number(1, 2)?, self.after(b'.')?.number(2, 2)?, Some(self.after(b'.')?.number(2, 2)?)))
+    }
+
+    /// Reads on past the seconds, and gives the nanoseconds since midnight.
+    fn rest_of_clock(&mut self, (mut hour, minute, second): Clock) -> Option<i128> {
+        let mut nanos = 0;
+        if second.is_some() && (self.word(".") || self.word(",")) {
+            let (digits, rest) = split_digits(self.0);
+            // Digits past the ninth must not be dropped unseen.
+            if digits.is_empty() || digits.iter().skip(9).any(|&digit| digit != b'0') {
+                return None;
             }
+            nanos = (0..9).fold(0, |sum, place| {
+                sum * 10 + digits.get(place).map_or(0, |digit| i128::from(digit - b'0'))
+            });
+            self.0 = rest;
         }
         if !self.0.is_empty() {
             let mut ahead = Reader(self.0);
@@ -316,6 +358,7 @@ impl Reader<'_> {
                 self.0 = ahead.0;
             }
         }
+        let second = second.unwrap_or(0);
         (minute < 60 && second < 60)
             .then(|| i128::from(hour) * HOUR + i128::from(minute * 60 + second) * SECOND + nanos)
     }
@@ -338,10 +381,18 @@ impl Reader<'_> {
         if self.0.is_empty() {
             return Some(Moment { wall: midnight, offset: None, has_time: false });
         }
-        if !(self.word("t") || self.skip(b", ")) {
-            return None;
-        }
-        let clock = self.clock(2).filter(|clock| *clock <= DAY)?;
+        let after_t = self.word("t");
+        let clock = if after_t || self.word(" at ") || self.skip(b", ") || self.word(":") {
+            let start = self.0;
+            self.with_colons(2).or_else(|| {
+                self.0 = start;
+                self.without_colons(after_t)
+            })
+        } else {
+            // With colons, what follows a hyphen is an offset: `2024-03-01-05:00`.
+            self.after(b'-')?.without_colons(false)
+        };
+        let clock = self.rest_of_clock(clock?).filter(|clock| *clock <= DAY)?;
         self.skip(b" ");
         let offset = if self.0.is_empty() { None } else { Some(self.offset()?) };
         Some(Moment { wall: midnight + clock, offset, has_time: true })

@@ -46,6 +46,10 @@ pub(crate) struct Numbers {
     first_with_comma: Option<String>,
     currencies: Vec<(&'static str, u64)>,
     other_minus: bool,
+    /// A bit for each number of digits seen after a value's last point or comma.
+    tail_widths: u64,
+    /// Such a tail ends in a zero that adds nothing, as in `1.10`.
+    padded_tail: bool,
 }
 
 impl Evidence {
@@ -158,6 +162,12 @@ impl Numbers {
                 self.fraction_with[mark] |= written.digits.contains(['.', ','][mark]);
             }
         }
+        if let Some((_, tail)) =
+            written.digits.rsplit_once(['.', ',']).filter(|(_, tail)| !tail.trim_matches('0').is_empty())
+        {
+            self.tail_widths |= 1 << tail.len().min(63);
+            self.padded_tail |= tail.ends_with('0');
+        }
         if self.first_with_comma.is_none() && written.digits.contains(',') {
             self.first_with_comma = Some(text.to_owned());
         }
@@ -178,6 +188,11 @@ impl Numbers {
     /// The decimal mark that this column shows to the rest of its file.
     pub(crate) fn shown_mark(&self) -> Option<bool> {
         self.own_mark().filter(|&comma| self.fraction_with[usize::from(comma)])
+    }
+
+    /// Whether two texts of this column may be one number, as the sections `1.1` and `1.10` are.
+    pub(crate) fn may_coincide(&self) -> bool {
+        self.padded_tail && self.tail_widths.count_ones() > 1
     }
 
     /// Whether the column is whole numbers in the standard spelling so far, or has no numbers.
