@@ -1,0 +1,22 @@
+//! The `tieout` command, end to end. Add a module here, not a file beside this folder: each test
+//! binary links every dependency again.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod cases;
+mod damage;
+mod dialects;
+mod errors;
+mod flags;
+mod folders;
+mod formats;
+mod large;
+mod output;
+#[cfg(unix)]
+mod pipes;
+mod spellings;
+mod terminal;
+mod titles;
+mod workbooks;
