@@ -67,7 +67,12 @@ impl Origin {
             scratch.control().check()?;
             match source.read(&mut buffer) {
                 Ok(0) => {
-                    return Ok(Self { name, size, storage: Storage::Copy(Arc::new(file)), compression: None });
+                    return Ok(Self {
+                        name,
+                        size,
+                        storage: Storage::Copy(Arc::new(file)),
+                        compression: None,
+                    });
                 }
                 Ok(count) => {
                     file.write_all(&buffer[..count]).map_err(|error| scratch.failed(&error))?;

@@ -57,10 +57,11 @@ impl Words<'_> {
         let plain_instants = rule.text_as == TextAs::Instant && rule.zones[self.side.index()].is_none();
         let floats_by_bits = plain_numbers && self.purpose == Purpose::Fingerprint && self.column.both_typed;
         let general = |row| self.of_cell(cells.get(row));
-        let fixed = |digits: i128, own_scale: i8| {
-            let factor = *POWERS_OF_TEN.get(usize::try_from(scale - i32::from(own_scale)).ok()?)?;
-            number_word(if factor == 1 { digits } else { digits.checked_mul(factor)? }, -scale)
+        let factor = |own_scale: i8| {
+            let factor = POWERS_OF_TEN.get(usize::try_from(scale - i32::from(own_scale)).ok()?)?;
+            i64::try_from(*factor).ok().filter(|_| plain_numbers)
         };
+        let fixed = |digits: i64, factor: i64| number_word(i128::from(digits) * i128::from(factor), -scale);
         match cells {
             Cells::Fields(texts) if raw_text => fill_raw(texts, out),
             Cells::Text(texts) if raw_text => {
@@ -71,12 +72,17 @@ impl Words<'_> {
             Cells::Text(texts) | Cells::Fields(texts) if texts.null_count() == 0 => {
                 self.fill_parsed(texts, out, general)
             }
-            Cells::Scaled { digits, scale: own } if plain_numbers => {
-                fill_from(digits, digits.values(), out, |digits| fixed(digits.into(), *own), general);
+            Cells::Scaled { digits, scale: own } if let Some(factor) = factor(*own) => {
+                fill_from(digits, digits.values(), out, |digits| fixed(digits, factor), general);
             }
-            Cells::Decimal(digits) if plain_numbers => {
-                let own = digits.scale();
-                fill_from(digits, digits.values(), out, |digits| fixed(digits, own), general);
+            Cells::Decimal(digits) if let Some(factor) = factor(digits.scale()) => {
+                fill_from(
+                    digits,
+                    digits.values(),
+                    out,
+                    |digits| fixed(digits.try_into().ok()?, factor),
+                    general,
+                );
             }
             Cells::Double(floats) if floats_by_bits => {
                 fill_from(
@@ -193,14 +199,13 @@ fn clear_nulls(array: &dyn Array, out: &mut [u128]) {
     }
 }
 
-/// The empty text comes out as NULL.
+/// The empty text comes out as NULL, and what a NULL comes out as is undefined.
 fn fill_raw(texts: &StringViewArray, out: &mut [u128]) {
-    for (row, (word, &view)) in out.iter_mut().zip(texts.views().iter()).enumerate() {
-        *word = if view as u32 as usize <= INLINE_BYTES || texts.is_null(row) {
-            view
-        } else {
-            xxh3_128(texts.value(row).as_bytes())
-        };
+    out.copy_from_slice(texts.views());
+    let buffers = texts.data_buffers();
+    for word in out.iter_mut().filter(|view| **view as u32 as usize > INLINE_BYTES) {
+        let [length, _, buffer, start] = [0, 32, 64, 96].map(|bit| (*word >> bit) as u32 as usize);
+        *word = buffers.get(buffer).and_then(|bytes| bytes.get(start..start + length)).map_or(NULL, xxh3_128);
     }
 }
 
@@ -225,30 +230,47 @@ fn text_word(text: &[u8]) -> u128 {
 }
 
 /// An inline text such as `-12.5`, of at most `places` decimals, times `10^scale`.
+///
+/// All twelve bytes are worked on at once, because a loop over digits mispredicts its end.
 #[inline]
 fn scaled_from_view(view: u128, places: u8, scale: u8) -> Option<i128> {
-    let bytes = view.to_le_bytes();
-    let text = bytes.get(4..4 + view as u32 as usize)?;
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let (mut digits, mut decimals) = (0i64, 0);
-    for (at, &byte) in unsigned.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-            b'.' if decimals == 0 && at > 0 && at + 1 < unsigned.len() => decimals = unsigned.len() - at - 1,
-            _ => return None,
-        }
-    }
-    let negative = unsigned.len() < text.len();
-    if matches!(unsigned, [] | [b'0', b'0'..=b'9', ..])
-        || decimals > usize::from(places)
-        || (negative && digits == 0)
-    {
+    const ONES: u128 = u128::MAX / 0xFF;
+    let negative = (view >> 32) as u8 == b'-';
+    let length = (view as u32).wrapping_sub(negative.into());
+    if length == 0 || view as u32 as usize > INLINE_BYTES {
         return None;
     }
-    Some(
-        i128::from(if negative { -digits } else { digits })
-            * i128::from(POWERS_OF_TEN[usize::from(scale) - decimals] as i64),
-    )
+    let text = view >> if negative { 40 } else { 32 };
+    if text as u8 == b'0' && ((text >> 8) as u8).is_ascii_digit() {
+        return None;
+    }
+    // Right-aligned in sixteen bytes, with each digit as its value.
+    let values = (text ^ (ONES * b'0' as u128)) << (128 - 8 * length);
+    let others = (((values & (ONES * 0x7F)) + ONES * 0x76) | values) & (ONES * 0x80);
+    let (values, decimals) = if others == 0 {
+        (values, 0)
+    } else {
+        let point = others.trailing_zeros() - 7;
+        let decimals = 15 - point / 8;
+        if !others.is_power_of_two()
+            || (values >> point) as u8 != b'.' ^ b'0'
+            || !(1..length - 1).contains(&decimals)
+        {
+            return None;
+        }
+        ((values & ((1 << point) - 1)) << 8 | values >> (point + 8) << (point + 8), decimals)
+    };
+    let eight = |values: u64| {
+        let pairs = (values.wrapping_mul(10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        i64::from((fours.wrapping_mul(10_000) + (fours >> 32)) as u32)
+    };
+    let digits = eight(values as u64) * 100_000_000 + eight((values >> 64) as u64);
+    if decimals > places.into() || (negative && digits == 0) {
+        return None;
+    }
+    let factor = POWERS_OF_TEN[usize::from(scale) - decimals as usize] as i64;
+    Some(i128::from(if negative { -digits } else { digits }) * i128::from(factor))
 }
 
 /// An inline `2024-03-01`.

@@ -194,7 +194,7 @@ fn broken_quote(fault: Fault, place: impl Fn(usize) -> String) -> Error {
 #[allow(unsafe_code)]
 fn view_column(text: &Arc<[Buffer]>, spans: &[Span], fields: usize, column: usize) -> StringViewArray {
     // For each length, the bits of a view that hold text: up to twelve bytes, or a prefix of four.
-    const KEPT: [u128; 14] = {
+    static KEPT: [u128; 14] = {
         let mut kept = [(u32::MAX as u128) << 32; 14];
         let mut length = 0;
         while length <= 12 {
@@ -207,9 +207,11 @@ fn view_column(text: &Arc<[Buffer]>, spans: &[Span], fields: usize, column: usiz
     let view = |row: &[Span]| {
         let Span { start, end } = row[column];
         let length = end - start;
-        let leading =
-            bytes[start as usize..].first_chunk().map_or(0, |leading| u128::from_le_bytes(*leading));
-        let offset = if length > 12 { start } else { 0 };
+        let leading = bytes
+            .get(start as usize..start as usize + 16)
+            .and_then(<[u8]>::first_chunk)
+            .map_or(0, |leading| u128::from_le_bytes(*leading));
+        let offset = std::hint::select_unpredictable(length > 12, start, 0);
         u128::from(length) | (leading << 32) & KEPT[length.min(13) as usize] | u128::from(offset) << 96
     };
     let views: Vec<u128> = spans.chunks_exact(fields).map(view).collect();

@@ -110,14 +110,55 @@ pub(super) fn pad(text: &mut Vec<u8>) {
     text.extend([0; BLOCK]);
 }
 
+/// The delimiters and line ends of a padded text, found a block at a time.
+struct Stops<'a> {
+    padded: &'a [u8],
+    delimiter: u8,
+    block_start: usize,
+    /// A bit for each stop in the block that has not been passed.
+    bits: u64,
+}
+
+impl<'a> Stops<'a> {
+    #[inline(always)]
+    fn from(padded: &'a [u8], delimiter: u8, block_start: usize) -> Self {
+        let (blocks, _) = padded[block_start..block_start + BLOCK].as_chunks::<16>();
+        let wanted = [delimiter, b'\n', b'\r'].map(u8x16::splat);
+        let mut bits = 0;
+        for (position, &block) in blocks.iter().enumerate() {
+            let block = u8x16::from_array(block);
+            let found = block.simd_eq(wanted[0]) | block.simd_eq(wanted[1]) | block.simd_eq(wanted[2]);
+            bits |= u64::from(found.to_bitmask()) << (16 * position);
+        }
+        Self { padded, delimiter, block_start, bits }
+    }
+
+    /// The text ends with a line end, so there always is a next stop.
+    #[inline(always)]
+    fn next(&mut self) -> usize {
+        while self.bits == 0 {
+            *self = Self::from(self.padded, self.delimiter, self.block_start + BLOCK);
+        }
+        let stop = self.block_start + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        stop
+    }
+
+    /// Drops the stops up to and including `stop`.
+    #[inline(always)]
+    fn pass(&mut self, stop: usize) {
+        match stop + 1 - self.block_start {
+            passed @ ..BLOCK => self.bits &= u64::MAX << passed,
+            _ => *self = Self::from(self.padded, self.delimiter, stop + 1),
+        }
+    }
+}
+
 pub(super) struct Splitter<'a> {
     padded: &'a [u8],
     dialect: Dialect,
     /// The start of the next record.
     pub position: usize,
-    /// A bit for each delimiter or line end not yet passed in the block at `block_start`.
-    stops: u64,
-    block_start: usize,
     pub spans: Vec<Span>,
     /// Positions in `spans` of the fields that hold escapes.
     pub escaped: Vec<usize>,
@@ -128,16 +169,7 @@ pub(super) struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     /// `padded` has been through [`pad`].
     pub(super) fn new(padded: &'a [u8], dialect: Dialect) -> Self {
-        Self {
-            padded,
-            dialect,
-            position: 0,
-            stops: 0,
-            block_start: 0,
-            spans: Vec::new(),
-            escaped: Vec::new(),
-            stray_quotes: 0,
-        }
+        Self { padded, dialect, position: 0, spans: Vec::new(), escaped: Vec::new(), stray_quotes: 0 }
     }
 
     fn text(&self) -> &'a [u8] {
@@ -148,42 +180,27 @@ impl<'a> Splitter<'a> {
         self.position >= self.text().len()
     }
 
-    #[inline]
-    fn seek(&mut self, start: usize) {
-        let (blocks, _) = self.padded[start..start + BLOCK].as_chunks::<16>();
-        let [delimiter, line_feed, carriage_return] =
-            [self.dialect.delimiter, b'\n', b'\r'].map(u8x16::splat);
-        self.block_start = start;
-        self.stops = blocks.iter().enumerate().fold(0, |stops, (position, &block)| {
-            let block = u8x16::from_array(block);
-            let found = block.simd_eq(delimiter) | block.simd_eq(line_feed) | block.simd_eq(carriage_return);
-            stops | u64::from(found.to_bitmask()) << (16 * position)
-        });
-    }
-
-    /// The text ends with a line end, so there always is a next stop.
-    #[inline]
-    fn next_stop(&mut self) -> usize {
-        while self.stops == 0 {
-            self.seek(self.block_start + BLOCK);
-        }
-        let stop = self.block_start + self.stops.trailing_zeros() as usize;
-        self.stops &= self.stops - 1;
-        stop
-    }
-
     /// Appends the next record's fields to `spans`, and returns how many it has.
     #[inline]
     pub(super) fn record(&mut self) -> Result<usize, Fault> {
-        let (bytes, before) = (self.padded, self.spans.len());
+        let (bytes, delimiter, before) = (self.padded, self.dialect.delimiter, self.spans.len());
         let mut start = self.position;
-        self.seek(start);
+        // A local, so that it stays in registers.
+        let mut stops = Stops::from(bytes, delimiter, start);
         loop {
-            let stop = match bytes[start] {
-                b'"' | b' ' => self.maybe_quoted(start)?,
-                _ => self.bare(start),
+            let quoted = if matches!(bytes[start], b'"' | b' ') { self.quoted(start)? } else { None };
+            let (span, stop) = match quoted {
+                Some((span, stop)) => {
+                    stops.pass(stop);
+                    (span, stop)
+                }
+                None => {
+                    let stop = stops.next();
+                    (Span { start: start as u32, end: stop as u32 }, stop)
+                }
             };
-            if bytes[stop] != self.dialect.delimiter {
+            self.spans.push(span);
+            if bytes[stop] != delimiter {
                 self.position = stop + 1 + usize::from(bytes[stop] == b'\r' && bytes[stop + 1] == b'\n');
                 return Ok(self.spans.len() - before);
             }
@@ -191,20 +208,14 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    #[inline]
-    fn bare(&mut self, start: usize) -> usize {
-        let stop = self.next_stop();
-        self.spans.push(Span { start: start as u32, end: stop as u32 });
-        stop
-    }
-
-    fn maybe_quoted(&mut self, start: usize) -> Result<usize, Fault> {
+    /// The content of the field at `start` and the stop after it, if the field is quoted.
+    fn quoted(&mut self, start: usize) -> Result<Option<(Span, usize)>, Fault> {
         let (text, dialect) = (self.text(), self.dialect);
         let past_padding =
             |from: usize| from + text[from..].iter().take_while(|&&byte| dialect.is_padding(byte)).count();
         let open = past_padding(start);
         if text[open] != b'"' {
-            return Ok(self.bare(start));
+            return Ok(None);
         }
         let (close, escaped) = dialect.closing_quote(text, open).ok_or(Fault::Unclosed(open))?;
         let stop = past_padding(close + 1);
@@ -213,17 +224,12 @@ impl<'a> Splitter<'a> {
                 return Err(Fault::TextAfterClose(open));
             }
             self.stray_quotes += 1;
-            return Ok(self.bare(start));
+            return Ok(None);
         }
         if escaped {
             self.escaped.push(self.spans.len());
         }
-        self.spans.push(Span { start: open as u32 + 1, end: close as u32 });
-        match stop + 1 - self.block_start {
-            passed @ ..BLOCK => self.stops &= u64::MAX << passed,
-            _ => self.seek(stop + 1),
-        }
-        Ok(stop)
+        Ok(Some((Span { start: open as u32 + 1, end: close as u32 }, stop)))
     }
 
     /// Whether the record that was just read, from `start`, holds only delimiters and white space.
