@@ -50,6 +50,10 @@ impl Line {
         self.filled().next().is_some_and(|first| first.starts_with("# ") || first.starts_with("// "))
     }
 
+    fn is_phrase(&self) -> bool {
+        self.filled().any(|cell| cell.contains(' '))
+    }
+
     /// `Exported:,2024-03-01`.
     fn is_caption(&self) -> bool {
         self.filled().next().is_some_and(|first| first.ends_with(':'))
@@ -91,8 +95,12 @@ pub(crate) fn find_header(lines: &[Line]) -> usize {
 /// Whether the lines above `line` could be a header, or a header and its first rows.
 fn may_be_a_table(above: &[Line], line: &Line, below: &[Line]) -> bool {
     let Some((first, rest)) = above.split_first() else { return false };
-    let starts_with_data = || rest.iter().filter(|row| row.starts_with_data() && !row.is_prose(line));
-    if starts_with_data().any(|row| row.weight() > 1) || starts_with_data().count() > 1 {
+    // A title may have the dates of its period below it, set apart from the table.
+    let dates_allowed = 1 + usize::from(line.after_blank);
+    let data = || rest.iter().filter(|row| row.starts_with_data() && !row.is_prose(line));
+    if data().count() > dates_allowed
+        || data().any(|row| row.weight() > 1 && (first.weight() > 1 || !line.after_blank))
+    {
         return true;
     }
     if rest.first().unwrap_or(line).after_blank || first.is_prose(line) || first.is_caption() {
@@ -100,10 +108,16 @@ fn may_be_a_table(above: &[Line], line: &Line, below: &[Line]) -> bool {
     }
     // `,name,amount`: a column of row labels often has no name.
     let lacks_corner = first.span() == line.span() && first.weight() + 1 >= line.span();
+    let names_several = first.is_labels() && first.weight() > 1;
     // Rows with one field too many are ragged.
-    let lacks_one = first.weight() > 1 && first.cells.len() + 1 == line.cells.len() && !line.after_blank;
-    let has_rows = first.is_labels() && first.weight() > 1 && rest.iter().any(|row| row.is_like_row(line));
-    lacks_corner || lacks_one || (has_rows && !line.after_blank && below.len() < above.len() * 3)
+    let lacks_one = names_several && first.cells.len() + 1 == line.cells.len() && !line.after_blank;
+    // `id,name,`: most columns are named.
+    let names_most = first.cells.len() == line.cells.len() && first.weight() * 2 > line.weight();
+    let has_rows = names_several && rest.iter().any(|row| row.is_like_row(line));
+    lacks_corner
+        || lacks_one
+        || (names_most && first.weight() == first.span())
+        || (has_rows && !line.after_blank && below.len() < above.len() * 3)
 }
 
 fn is_convincing(above: &[Line], line: &Line, below: &[Line]) -> bool {
@@ -161,8 +175,8 @@ fn heads_text(above: &[Line], line: &Line, below: &[Line]) -> bool {
     let is_year =
         |cell: &str| cell.len() == 4 && cell.parse().is_ok_and(|year: u32| (1900..2200).contains(&year));
     let labels_or_years = line.filled().all(|cell| is_year(cell) || !looks_like_data(cell));
-    let is_phrase = |title: &Line| title.filled().any(|cell| cell.contains(' '));
-    let plainly_titles = above.len() == 1 || (above.iter().all(is_phrase) && below.len() >= above.len());
+    let plainly_titles =
+        above.len() == 1 || (above.iter().all(Line::is_phrase) && below.len() >= above.len());
     labels_or_years && (above.iter().all(Line::is_comment) || (plainly_titles && !line.spaced))
 }
 
@@ -175,7 +189,14 @@ pub(crate) fn skipped(guessed: &[Line], header: &Line, unit: &str) -> Option<Fin
         2 => format!("{unit} 1 was skipped; the header is on {unit} 2"),
         _ => format!("{unit}s 1 to {} were skipped; the header is on {unit} {number}", number - 1),
     };
-    Some(if guessed.iter().filter(|line| line.is_like_row(header)).count() > 1 {
+    let is_sparse_row = |line: &Line| {
+        !header.after_blank
+            && line.cells.len() == header.cells.len()
+            && !line.is_phrase()
+            && !line.is_caption()
+    };
+    // The first line is a title or a header, and so no row either way.
+    Some(if guessed.iter().skip(1).any(|line| line.is_like_row(header) || is_sparse_row(line)) {
         let message = format!("{message}; the skipped {unit}s look like data, so confirm with --header-line");
         Finding::new("skipped-title", Severity::Warning, message)
     } else {

@@ -10,11 +10,12 @@ const TEXT: &str = "name,city\nAnn,Paris\nBob,Rome\n";
 fn titles_are_skipped_in_text_and_in_sheets() {
     for (titles, table) in [
         ("Sales\n", TYPED),
-        ("Acme\nSales\n2024-03-01\n", TYPED),
+        ("Acme\n2024-03-01\nSales report\n\n", TYPED),
         ("Sales report,,\n,,\n", TYPED),
         ("# Exported: 2024-03-01\n# Source: ledger\n", TYPED),
         ("Exported:,2024-03-01\nBy:,Ann\n\n", TYPED),
         ("Details,,Values\n\n", TYPED),
+        ("Sales\n2024-01-01\n2024-01-31\n\n", TYPED),
         ("Staff\n", TEXT),
         ("Acme Ltd\nStaff list\n", TEXT),
         ("Acme\nStaff\n\n", TEXT),
@@ -43,6 +44,7 @@ fn a_thin_header_is_still_the_header() {
         (",v\nOLD,\nb,NA\nc,1\nd,2\n", &["column_1", "v"][..]),
         (",name,v\nOLD,x,NA\nc,y,1\nd,z,2\n", &["column_1", "name", "v"]),
         ("name,,\nOLD,,\nbob,x,y\ncy,z,w\n", &["name", "column_2", "column_3"]),
+        ("name,v,\nOLD,NA,x\nbob,1,y\n", &["name", "v", "column_3"]),
         ("# id,name\nOLD,a\ny,b\n", &["# id", "name"]),
         ("id, score\nOLD,NA\nbob,1\n", &["id", "score"]),
     ] {
@@ -81,5 +83,7 @@ fn skipping_what_may_be_a_table_is_a_warning_until_confirmed() {
         ["warning: lines 1 to 3 were skipped; the header is on line 4; \
           the skipped lines look like data, so confirm with --header-line"]
     );
+    let sparse = diff_csv(TYPED, format!("code,,\nx7,,\n{TYPED}"), "");
+    assert!(sparse.findings("skipped-title")[0].starts_with("warning"));
     assert_eq!(diff_csv(TYPED, &titled, "--header-line-b 4 --fail-on warning").outcome(), "same: 2 same");
 }
