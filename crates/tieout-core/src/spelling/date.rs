@@ -42,8 +42,8 @@ pub(crate) enum DatePattern {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Order {
-    DayFirst,
-    MonthFirst,
+    DayMonth,
+    MonthDay,
     YearFirst,
 }
 
@@ -110,7 +110,7 @@ impl DatePattern {
             .to_uppercase();
         // Any time of day may follow a known pattern, so `HH:MM:SS` adds nothing.
         let name = name.split_once("HH").map_or(&name[..], |(date, _)| date.trim_end_matches([' ', 'T']));
-        let orders = [Order::DayFirst, Order::MonthFirst, Order::YearFirst];
+        let orders = [Order::DayMonth, Order::MonthDay, Order::YearFirst];
         let numeric = orders.into_iter().flat_map(|order| {
             b"/.- ".iter().flat_map(move |&separator| {
                 [false, true].map(|short_year| Self::Numeric { order, separator, short_year })
@@ -137,7 +137,7 @@ impl DatePattern {
                 [numeric(Order::YearFirst, separator, false), None]
             }
             (1..=2, Some(&separator @ (b'/' | b'.' | b'-')), 1..=2) => {
-                [Order::DayFirst, Order::MonthFirst].map(|order| numeric(order, separator, short_year))
+                [Order::DayMonth, Order::MonthDay].map(|order| numeric(order, separator, short_year))
             }
             (4, ..) if rest.starts_with("年".as_bytes()) => [Some(Self::Ideographic), None],
             (8, ..) => [Some(Self::Compact), None],
@@ -161,8 +161,8 @@ impl DatePattern {
     pub(crate) fn rival(&self) -> Option<Self> {
         let &Self::Numeric { order, separator, short_year } = self else { return None };
         let order = match order {
-            Order::DayFirst => Order::MonthFirst,
-            Order::MonthFirst => Order::DayFirst,
+            Order::DayMonth => Order::MonthDay,
+            Order::MonthDay => Order::DayMonth,
             Order::YearFirst => return None,
         };
         Some(Self::Numeric { order, separator, short_year })
@@ -191,8 +191,8 @@ impl fmt::Display for DatePattern {
             Self::Numeric { order, separator, short_year } => {
                 let year = if *short_year { "YY" } else { "YYYY" };
                 let parts = match order {
-                    Order::DayFirst => ["DD", "MM", year],
-                    Order::MonthFirst => ["MM", "DD", year],
+                    Order::DayMonth => ["DD", "MM", year],
+                    Order::MonthDay => ["MM", "DD", year],
                     Order::YearFirst => [year, "MM", "DD"],
                 };
                 f.write_str(&parts.join(&char::from(*separator).to_string()))
@@ -292,8 +292,8 @@ impl Reader<'_> {
         let second = self.after(separator)?.number(fewest, 2)?;
         self.after(separator)?;
         match order {
-            Order::DayFirst => days_from_date(self.year(short_year)?, second, first),
-            Order::MonthFirst => days_from_date(self.year(short_year)?, first, second),
+            Order::DayMonth => days_from_date(self.year(short_year)?, second, first),
+            Order::MonthDay => days_from_date(self.year(short_year)?, first, second),
             Order::YearFirst => days_from_date(first, second, self.number(fewest, 2)?),
         }
     }
