@@ -28,6 +28,25 @@ fn cut_off_files() {
     }
 }
 
+/// A flipped bit may fall where it does not matter, but must never change a value.
+#[test]
+fn flipped_bits_in_formats_with_checksums() {
+    let numbers: String = (0..300).map(|row| format!("{row},{}\n", row * 7919 % 1000)).collect();
+    let table = format!("id,v\n{numbers}");
+    for whole in [file("t.xlsx", write::xlsx(&[("Data", &table)])), file("t.csv.gz", gzip(&table))] {
+        let (name, bytes) = &whole;
+        for at in (4..bytes.len()).step_by(bytes.len() / 100) {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 0x10;
+            let run = with_damage(&whole, &damaged);
+            assert!(
+                run.code == Some(0) || run.error().contains(&format!("in: bad-{name}")),
+                "at {at}: {run:#?}"
+            );
+        }
+    }
+}
+
 #[test]
 fn flipped_bits_in_other_formats_never_crash() {
     for whole in [file("t.parquet", write::orders_parquet()), file("t.arrow", write::arrow_file(&orders()))] {

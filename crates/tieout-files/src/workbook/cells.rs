@@ -1,6 +1,6 @@
 //! Reads one sheet's cells out of a workbook, in order, as the values that its user sees.
 
-use std::io::{BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Sheets};
@@ -23,6 +23,9 @@ impl Workbook {
     pub(super) fn open(origin: &Origin) -> Result<Self> {
         let source = || origin.file().map(|file| Box::new(BufReader::new(file)) as Box<dyn Source>);
         let is_zip = origin.head(2)? == b"PK";
+        if is_zip {
+            verify_checksums(source()?).map_err(broken)?;
+        }
         let as_xlsx = calamine::Xlsx::new(source()?).map(Sheets::Xlsx);
         if matches!(as_xlsx, Err(calamine::XlsxError::Password)) {
             return Err(
@@ -129,6 +132,15 @@ impl Workbook {
         }
         Ok(())
     }
+}
+
+/// A part's checksum is tested at its last byte, and the parser stops short of that.
+fn verify_checksums(source: Box<dyn Source>) -> zip::result::ZipResult<()> {
+    let mut archive = zip::ZipArchive::new(source)?;
+    for part in 0..archive.len() {
+        io::copy(&mut archive.by_index(part)?, &mut io::sink())?;
+    }
+    Ok(())
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {
