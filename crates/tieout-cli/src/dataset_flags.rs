@@ -36,7 +36,7 @@ fn flags() -> [Arg; 10] {
         switch("no-header", "There is no header; columns pair by position"),
         takes("skip-footer", "N", "Leave out the last N lines that are not blank")
             .value_parser(value_parser!(usize)),
-        takes("sheet", "NAME", "A sheet's name or number [default: the first with data]"),
+        takes("sheet", "NAME", "A sheet's name or number [default: the first with a table]"),
         takes("date-format", "PATTERN", "Such as DD/MM/YYYY or '%d %b %Y', for the columns that it fits"),
         switch("decimal-comma", "1,234 is a little over one; =false makes it over a thousand"),
         takes("time-zone", "ZONE", "The zone of times that name none, such as Europe/Paris [default: UTC]")

@@ -19,7 +19,7 @@ mod exit {
     pub(crate) const INTERRUPTED: u8 = 130;
 }
 
-/// Says exactly where two tables disagree.
+/// Says exactly where two tables disagree, and why.
 #[derive(Parser)]
 #[command(name = "tieout", version, max_term_width = 110)]
 struct Cli {

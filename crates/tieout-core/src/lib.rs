@@ -8,6 +8,7 @@ pub mod spill;
 pub mod value;
 pub mod words;
 
+mod causes;
 mod control;
 mod equality;
 mod error;

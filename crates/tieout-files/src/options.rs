@@ -21,7 +21,7 @@ pub struct FileOptions {
     pub no_header: bool,
     /// Lines or sheet rows to leave out at the end, blank ones not counted.
     pub skip_footer: usize,
-    /// A sheet's name, or its number counted from 1. The default is the first visible one with data.
+    /// A sheet's name, or its number counted from 1. The default is the first visible one with a table.
     pub sheet: Option<String>,
 }
 

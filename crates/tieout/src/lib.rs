@@ -1,4 +1,4 @@
-//! Says exactly where two tables disagree.
+//! Says exactly where two tables disagree, and why.
 //!
 //! Describe a [`Diff`], run it, and read the [`Report`]:
 //!
@@ -30,8 +30,8 @@ mod diff;
 
 pub use diff::{Diff, Source};
 pub use tieout_core::{
-    CellSample, ColumnReport, Control, DatasetSummary, Error, ErrorKind, Finding, Forgiven, Key, Locale,
-    Progress, Report, Resources, Result, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec,
-    Status, Tolerance, Verdict,
+    Cause, CauseKind, CellSample, ChangedPath, ColumnReport, Control, DatasetSummary, Difference, Error,
+    ErrorKind, Finding, Forgiven, Key, Locale, Progress, Recoding, Report, Resources, Result, RowCause,
+    RowCauseKind, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec, Status, Tolerance, Verdict,
 };
 pub use tieout_files::{FileOptions, Format};

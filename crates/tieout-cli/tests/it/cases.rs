@@ -1,4 +1,4 @@
-//! Runs each folder of `tests/cases/diff`. Its `case.json` has `a`, `b`, `args` and `exit`, and may
+//! Runs each folder under `tests/cases/*`. Its `case.json` has `a`, `b`, `args` and `exit`, and may
 //! have `stderr_has`, `expect` (row counts), `columns` (changed cells), `causes` (a column's
 //! leading cause) and `row_cause` (the leading one's `kind` and `column`).
 
@@ -20,7 +20,9 @@ fn every_case_passes_when_spilling() {
 }
 
 fn check_all(flags: &[&str]) {
-    let folders: Vec<_> = tests_folder().join("cases/diff").read_dir().unwrap().map(Result::unwrap).collect();
+    let entries = |folder: &Path| folder.read_dir().unwrap().map(Result::unwrap);
+    let folders: Vec<_> =
+        entries(&tests_folder().join("cases")).flat_map(|group| entries(&group.path())).collect();
     assert!(!folders.is_empty());
     let mut all = Vec::new();
     for folder in folders {

@@ -49,6 +49,10 @@ impl<'a> Body<'a> {
         Side::BOTH[usize::from(self.0[0])]
     }
 
+    pub(super) fn rank(self) -> u32 {
+        u32::from_be_bytes([self.0[1], self.0[2], self.0[3], self.0[4]])
+    }
+
     pub(super) fn row(self) -> EncodedRow<'a> {
         EncodedRow(&self.0[Self::HEADER..])
     }

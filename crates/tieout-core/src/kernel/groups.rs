@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::gather::{Body, Class};
 use crate::Result;
+use crate::causes::Repeats;
 use crate::spill::Merge;
 
 const CHUNK_BYTES: usize = 256 << 10;
@@ -17,10 +18,7 @@ pub(super) struct Chunk {
     pub groups: Vec<Group>,
     /// Rows whose key repeats, to be sorted again by all their values.
     repeated: Vec<Range<usize>>,
-    /// For each side, how many of the repeating keys that start here it has.
-    pub repeated_keys: [u64; 2],
-    /// For each side, rows with a repeating key that are equal to an earlier one.
-    pub exact_copies: [u64; 2],
+    pub repeats: Repeats,
     /// Bytes of the sort that this chunk covers.
     pub weight: u64,
 }
@@ -39,6 +37,20 @@ impl Chunk {
 
     pub(super) fn repeated(&self) -> impl Iterator<Item = Body<'_>> {
         self.repeated.iter().map(|range| Body(&self.bytes[range.clone()]))
+    }
+
+    /// Notes the copies among the rows of one value.
+    fn count_copies(&mut self, spellings: &[Vec<(Range<usize>, u64)>; 2]) {
+        let rows = spellings.each_ref().map(|side| side.iter().map(|(_, copies)| copies).sum::<u64>());
+        for side in (0..2).filter(|&side| rows[side] > 1) {
+            let surplus = rows[side].saturating_sub(rows[1 - side].max(1));
+            self.repeats.copies[side] += rows[side] - 1;
+            self.repeats.surplus[side] += surplus;
+            if surplus > 0 && self.repeats.first[side].is_none() {
+                self.repeats.first[side] =
+                    Some(Body(&self.bytes[spellings[side][0].0.clone()]).row().0.to_vec());
+            }
+        }
     }
 
     fn copy(&mut self, body: &[u8]) -> Range<usize> {
@@ -73,7 +85,7 @@ pub(super) fn by_key(merge: Merge) -> impl Iterator<Item = Result<Chunk>> + Send
         let Some(first) = merge.peek() else { return Ok(()) };
         if let Some(seen) = repeating.as_mut().filter(|_| first.key == key) {
             let side = Body(first.body).side().index();
-            chunk.repeated_keys[side] += u64::from(!std::mem::replace(&mut seen[side], true));
+            chunk.repeats.keys[side] += u64::from(!std::mem::replace(&mut seen[side], true));
             let range = chunk.copy(first.body);
             chunk.repeated.push(range);
             return merge.advance();
@@ -85,7 +97,7 @@ pub(super) fn by_key(merge: Merge) -> impl Iterator<Item = Result<Chunk>> + Send
             let side = Body(record.body).side().index();
             if rows[side].is_some() {
                 let seen = *repeating.insert(rows.each_ref().map(Option::is_some));
-                chunk.repeated_keys = [0, 1].map(|side| chunk.repeated_keys[side] + u64::from(seen[side]));
+                chunk.repeats.keys = [0, 1].map(|side| chunk.repeats.keys[side] + u64::from(seen[side]));
                 chunk.repeated.extend(rows.into_iter().flatten());
                 return Ok(());
             }
@@ -108,12 +120,15 @@ pub(super) fn by_row(merge: Merge) -> impl Iterator<Item = Result<Chunk>> + Send
         let class = Class::of_multiset_key(&key);
         while let Some(record) = merge.peek().filter(|record| record.key == key) {
             let side = Body(record.body).side().index();
-            chunk.exact_copies[side] += u64::from(class == Class::Duplicate && !spellings[side].is_empty());
+
             match spellings[side].last_mut() {
                 Some((range, copies)) if chunk.bytes[range.clone()] == *record.body => *copies += 1,
                 _ => spellings[side].push((chunk.copy(record.body), 1)),
             }
             merge.advance()?;
+        }
+        if class != Class::NullKey {
+            chunk.count_copies(&spellings);
         }
         // Rows written alike pair first, so that nothing is forgiven without need.
         let [in_a, in_b] = &mut spellings;

@@ -47,6 +47,16 @@ impl<'a> Difference<'a> {
 }
 
 impl Judged {
+    /// The rows that count as paired, changed or not, each with its rank for sampling.
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (u32, [EncodedRow<'_>; 2])> {
+        let counted =
+            self.chunk.groups.iter().filter(|group| matches!(group.class, Class::Keyed | Class::Keyless));
+        counted.filter_map(|group| {
+            let [a, b] = self.chunk.bodies(group);
+            Some((a?.rank(), [a?.row(), b?.row()]))
+        })
+    }
+
     pub(super) fn differences(&self) -> impl Iterator<Item = Difference<'_>> {
         self.differing.iter().map(|(group, status, changed)| {
             let group = &self.chunk.groups[*group];
@@ -146,6 +156,6 @@ impl Tally {
     }
 }
 
-pub(super) fn add_each(totals: &mut [u64], more: &[u64]) {
+fn add_each(totals: &mut [u64], more: &[u64]) {
     totals.iter_mut().zip(more).for_each(|(total, more)| *total += more);
 }

@@ -16,12 +16,14 @@ mod summary;
 mod words;
 
 pub use export::Export;
+pub(crate) use judge::Difference;
 
+use crate::causes::{self, Piece, Repeats, Spool, Witnesses};
 use crate::parallel::in_order;
 use crate::plan::{Input, Plan};
 use crate::spill::{Merge, Scratch, Sorter};
 use crate::words::shell_word;
-use crate::{Finding, Key, Report, Result, Severity, Spec};
+use crate::{Finding, Key, Report, Result, RunFacts, Severity, Spec};
 use export::Table;
 use gather::{Class, MultisetWriter};
 use groups::Chunk;
@@ -44,14 +46,24 @@ pub fn diff(
 
     let screening = plan.suits_fingerprints().then(|| screen::screen(job)).transpose()?;
     let gathered = gather::gather(job, screening.as_ref())?;
+    let witnesses =
+        Witnesses::new(screening.as_ref().map_or(u64::MAX, |screening| screening.witness_rank_limit));
     let cleared = screening.map_or(0, |screening| screening.rows[0] - gathered.rows[0]);
 
-    let mut sinks = Sinks::new(job, spec, export)?;
+    let mut sinks = Sinks::new(job, spec, witnesses, export)?;
     sinks.judge(gathered.by_key.merge()?, groups::by_key, &gathered.by_row)?;
     sinks.judge(gathered.by_row.merge()?, groups::by_row, &Sorter::new(scratch))?;
     sinks.tally.rows.same += cleared;
     let rows = [0, 1].map(|side| cleared + gathered.rows[side] + gathered.restored_blanks[side]);
-    summary::report(job, rows, &sinks.tally, sinks.sampler.finish())
+    let mut report = summary::report(job, rows, &sinks.tally, sinks.sampler.finish())?;
+    causes::explain(&mut report, &plan, spec, scratch, sinks.spool, sinks.witnesses, &sinks.repeats)?;
+    report.run = RunFacts {
+        seconds: 0.0,
+        threads: scratch.threads(),
+        memory_limit_bytes: scratch.memory_limit(),
+        spilled_bytes: scratch.spilled_bytes(),
+    };
+    Ok(report)
 }
 
 /// Finds the key for `--key auto`, or suggests one where there is none.
@@ -86,17 +98,33 @@ struct Sinks<'a, 'e> {
     job: Job<'a>,
     tally: Tally,
     sampler: Sampler<'a>,
+    spool: Spool,
+    witnesses: Witnesses,
+    repeats: Repeats,
     export: Option<(Table<'a>, &'e mut dyn Export)>,
 }
 
 impl<'a, 'e> Sinks<'a, 'e> {
-    fn new(job: Job<'a>, spec: &Spec, export: Option<&'e mut dyn Export>) -> Result<Self> {
+    fn new(
+        job: Job<'a>,
+        spec: &Spec,
+        witnesses: Witnesses,
+        export: Option<&'e mut dyn Export>,
+    ) -> Result<Self> {
         let mut export = export.map(|export| (Table::new(job.plan), export));
         if let Some((table, export)) = &mut export {
             export.begin(&table.schema)?;
         }
         let sampler = Sampler::new(job.plan, if spec.show_values { spec.samples } else { 0 });
-        Ok(Self { job, tally: Tally::new(job.plan), sampler, export })
+        Ok(Self {
+            job,
+            tally: Tally::new(job.plan),
+            sampler,
+            spool: Spool::default(),
+            witnesses,
+            repeats: Repeats::default(),
+            export,
+        })
     }
 
     /// Judges chunks on all threads and feeds them on in order. Repeating keys go to `repeated`.
@@ -109,20 +137,24 @@ impl<'a, 'e> Sinks<'a, 'e> {
         if sorted.size() == 0 {
             return Ok(());
         }
-        let (plan, control) = (self.job.plan, self.job.scratch.control());
+        let (plan, scratch, control) = (self.job.plan, self.job.scratch, self.job.scratch.control());
         control.begin("comparing", sorted.size());
         let (table, mut export) = self.export.as_mut().map(|(table, export)| (&*table, export)).unzip();
         let workers = in_order(
-            self.job.scratch.threads(),
+            scratch.threads(),
             cut(sorted),
             || (Tally::new(plan), MultisetWriter::new(plan, repeated)),
             |(tally, repeated), chunk| {
                 control.check()?;
                 chunk.repeated().try_for_each(|body| repeated.push(Class::Duplicate, body))?;
                 let judged = tally.judge(plan, chunk);
-                Ok((table.map(|table| table.rows(&judged)).transpose()?, judged))
+                let piece = Piece::new(plan, judged.differences(), scratch)?;
+                Ok((table.map(|table| table.rows(&judged)).transpose()?, piece, judged))
             },
-            |(rows, judged)| {
+            |(rows, piece, judged)| {
+                self.spool.add(piece);
+                self.repeats.add(&judged.chunk.repeats);
+                judged.pairs().for_each(|(rank, rows)| self.witnesses.offer(rank, rows));
                 control.advance(judged.chunk.weight);
                 judged.differences().for_each(|difference| self.sampler.offer(&difference));
                 rows.zip(export.as_mut()).map_or(Ok(()), |(rows, export)| rows.write(**export))

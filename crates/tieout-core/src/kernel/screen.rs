@@ -16,6 +16,7 @@ use arrow_buffer::BooleanBufferBuilder;
 
 use super::fingerprint::Hasher;
 use super::scan::Job;
+use crate::causes::WITNESSES;
 use crate::data::Selection;
 use crate::parallel::{for_each, lock};
 use crate::spill::{Block, Scratch};
@@ -32,12 +33,18 @@ pub(super) struct Screening {
     /// For each side and part, the numbers that its batches' rows were given.
     layout: [BTreeMap<usize, Vec<Range<u64>>>; 2],
     marks: Marks,
+    /// Rows ranked below this, out of 2^32, are marked whatever they hold, as a sample for causes.
+    pub witness_rank_limit: u64,
 }
 
 /// One bit per row of either side.
 struct Marks(Vec<AtomicU64>);
 
 impl Marks {
+    fn new(rows: u64) -> Self {
+        Self((0..rows.div_ceil(64)).map(|_| AtomicU64::new(0)).collect())
+    }
+
     fn set(&self, row: u64) {
         self.0[(row / 64) as usize].fetch_or(1 << (row % 64), Relaxed);
     }
@@ -85,8 +92,8 @@ pub(super) fn screen(job: Job<'_>) -> Result<Screening> {
         },
     )?;
 
-    let marks = Marks((0..next_row.into_inner().div_ceil(64)).map(|_| AtomicU64::new(0)).collect());
-    let mut screening = Screening { rows: [0; 2], layout: Default::default(), marks };
+    let [marks, witnesses] = [next_row.into_inner(); 2].map(Marks::new);
+    let mut screening = Screening { rows: [0; 2], layout: Default::default(), marks, witness_rank_limit: 0 };
     for mut stager in stagers {
         (0..PARTITIONS).try_for_each(|partition| stager.flush(partition))?;
         for side in 0..2 {
@@ -96,19 +103,32 @@ pub(super) fn screen(job: Job<'_>) -> Result<Screening> {
         }
     }
 
+    let witness_hashes = ((WITNESSES as u64) << HASH_BITS) / screening.rows[0].min(screening.rows[1]).max(1);
+    screening.witness_rank_limit = witness_hashes << (32 - HASH_BITS);
+
     let control = job.scratch.control();
     control.begin("matching", screening.rows.iter().sum::<u64>() * ENTRY_BYTES as u64);
     let partitions = partitions.into_iter().map(|blocks| Ok(std::mem::take(&mut *lock(&blocks))));
     let new_matcher = || Matcher {
         keyed: !job.plan.key.is_empty(),
         budget: job.scratch.thread_budget(),
+        witness_hashes,
         ..Matcher::default()
     };
     for_each(job.scratch.threads(), vec![partitions], new_matcher, |matcher, _, blocks: Vec<Block>| {
         control.check()?;
         control.advance(blocks.iter().map(|block| block.size() as u64).sum());
-        matcher.mark_unproven(&blocks, &screening.marks)
+        matcher.mark_unproven(&blocks, &screening.marks, &witnesses)
     })?;
+    // Where nothing differs there is nothing to explain, and no second pass.
+    if screening.marked_count() > 0 {
+        screening
+            .marks
+            .0
+            .iter_mut()
+            .zip(witnesses.0)
+            .for_each(|(marks, more)| *marks.get_mut() |= more.into_inner());
+    }
     Ok(screening)
 }
 
@@ -222,13 +242,14 @@ struct Group {
 struct Matcher {
     keyed: bool,
     budget: usize,
+    witness_hashes: u64,
     /// Open addressing; a slot holds a position in `groups` plus one.
     slots: Vec<u32>,
     groups: Vec<Group>,
 }
 
 impl Matcher {
-    fn mark_unproven(&mut self, blocks: &[Block], marks: &Marks) -> Result<()> {
+    fn mark_unproven(&mut self, blocks: &[Block], marks: &Marks, witnesses: &Marks) -> Result<()> {
         let entries = blocks.iter().map(Block::size).sum::<usize>() / ENTRY_BYTES;
         // A partition too large for one table is matched in rounds, a range of hashes at a time.
         let per_round = (self.budget / (size_of::<Group>() + 4 * size_of::<u32>())).max(64);
@@ -243,6 +264,8 @@ impl Matcher {
                 let slot = self.slot(entry.hash);
                 if !self.proves_same(&self.groups[self.slots[slot] as usize - 1]) {
                     marks.set(entry.row);
+                } else if u64::from(entry.hash) < self.witness_hashes {
+                    witnesses.set(entry.row);
                 }
             })?;
         }

@@ -36,6 +36,9 @@ pub(super) fn report(job: Job<'_>, rows: [u64; 2], tally: &Tally, samples: Sampl
         name: column.names[0].clone(),
         name_b: column.names[1].clone(),
         changed: tally.changed,
+        causes: Vec::new(),
+        difference: None,
+        paths: Vec::new(),
         forgiven: Forgiven::ALL.into_iter().zip(tally.forgiven).filter(|(_, cells)| *cells > 0).collect(),
     });
     let [a, b] =
@@ -49,14 +52,10 @@ pub(super) fn report(job: Job<'_>, rows: [u64; 2], tally: &Tally, samples: Sampl
         b,
         rows: counts,
         columns: columns.collect(),
+        row_causes: Vec::new(),
         findings,
         samples,
-        run: RunFacts {
-            seconds: 0.0,
-            threads: job.scratch.threads(),
-            memory_limit_bytes: job.scratch.memory_limit(),
-            spilled_bytes: job.scratch.spilled_bytes(),
-        },
+        run: RunFacts::default(),
     })
 }
 

@@ -34,6 +34,8 @@ pub(crate) struct PlannedColumn {
     /// Where each dataset has it.
     pub positions: [usize; 2],
     pub rule: Rule,
+    /// `rule` as it would be if the column were not part of the key.
+    pub value_rule: Rule,
     /// The rule that it takes if it is part of the key.
     key_rule: Rule,
     /// Both sides hold text, so equal cells usually have equal bytes.
@@ -63,6 +65,7 @@ impl Plan {
         }
         let mut columns = rules::plan_columns(spec, &pairing)?;
         findings.extend(settle::settle(&mut columns, &pairing, inputs, threads, control)?);
+        columns.iter_mut().for_each(|column| column.value_rule = column.rule.clone());
         Ok(Self { columns, key: Vec::new(), findings }.with_key(pairing.key))
     }
 

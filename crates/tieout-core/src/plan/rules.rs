@@ -26,6 +26,7 @@ pub(super) fn plan_columns(spec: &Spec, pairing: &Pairing<'_>) -> Result<Vec<Pla
                 names: [a.name.clone(), b.name.clone()],
                 positions: pairing.pairs[pair],
                 key_rule: rule.clone(),
+                value_rule: rule.clone(),
                 rule,
                 textual: a.kind.holds_text() && b.kind.holds_text(),
                 both_typed: [a.kind, b.kind] == [Kind::Number; 2],

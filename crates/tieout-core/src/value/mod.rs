@@ -31,25 +31,47 @@ pub(crate) enum Value<'a> {
 impl Value<'_> {
     /// Appends bytes that sort as the values do, and that are no prefix of another value's.
     ///
-    /// ```text
-    /// NULL  0 │ boolean  1 b │ number  2 … │ instant  3 i128 │ span  4 i128
-    /// text  5 bytes 00 00, with each 00 inside written 00 FF │ bytes  6 … │ nested  7 …
-    /// ```
+    /// A [`tag`] comes first. Texts and bytes end in `00 00`, with each `00` inside written `00 FF`.
     pub(crate) fn encode(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Null => out.push(0),
-            Self::Boolean(value) => out.extend([1, u8::from(*value)]),
+            Self::Null => out.push(tag::NULL),
+            Self::Boolean(value) => out.extend([tag::BOOLEAN, u8::from(*value)]),
             Self::Number(number) => {
-                out.push(2);
+                out.push(tag::NUMBER);
                 number.encode(out);
             }
-            Self::Instant(nanos) => encode_nanos(3, *nanos, out),
-            Self::Span(nanos) => encode_nanos(4, *nanos, out),
-            Self::Text(text) => encode_bytes(5, text.as_bytes(), out),
-            Self::Bytes(bytes) => encode_bytes(6, bytes, out),
-            Self::Nested(json) => encode_bytes(7, json.as_bytes(), out),
+            Self::Instant(nanos) => encode_nanos(tag::INSTANT, *nanos, out),
+            Self::Span(nanos) => encode_nanos(tag::SPAN, *nanos, out),
+            Self::Text(text) => encode_bytes(tag::TEXT, text.as_bytes(), out),
+            Self::Bytes(bytes) => encode_bytes(tag::BYTES, bytes, out),
+            Self::Nested(json) => encode_bytes(tag::NESTED, json.as_bytes(), out),
         }
     }
+
+    pub(crate) fn into_owned(self) -> Value<'static> {
+        match self {
+            Self::Null => Value::Null,
+            Self::Boolean(value) => Value::Boolean(value),
+            Self::Number(number) => Value::Number(number),
+            Self::Instant(nanos) => Value::Instant(nanos),
+            Self::Span(nanos) => Value::Span(nanos),
+            Self::Text(text) => Value::Text(text.into_owned().into()),
+            Self::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
+            Self::Nested(json) => Value::Nested(json),
+        }
+    }
+}
+
+/// The first byte of an encoded value.
+pub(crate) mod tag {
+    pub(crate) const NULL: u8 = 0;
+    pub(crate) const BOOLEAN: u8 = 1;
+    pub(crate) const NUMBER: u8 = 2;
+    pub(crate) const INSTANT: u8 = 3;
+    pub(crate) const SPAN: u8 = 4;
+    pub(crate) const TEXT: u8 = 5;
+    pub(crate) const BYTES: u8 = 6;
+    pub(crate) const NESTED: u8 = 7;
 }
 
 fn encode_nanos(tag: u8, nanos: i128, out: &mut Vec<u8>) {

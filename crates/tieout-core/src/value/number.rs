@@ -133,6 +133,22 @@ impl Number {
         }
     }
 
+    /// Digits from the first to the last that is not zero.
+    pub(crate) fn significant_digits(&self) -> i32 {
+        self.with_digits(str::len) as i32
+    }
+
+    /// The nearest float. For guessing causes only; equality never uses it.
+    pub(crate) fn to_f64(&self) -> f64 {
+        match *self {
+            // Both are exact as floats, so the one rounding is the right one.
+            Self::Small { digits, exponent: exponent @ -22..=0 } if digits.abs() < 1 << 53 => {
+                digits as i64 as f64 / POWERS_OF_TEN[-exponent as usize] as f64
+            }
+            _ => self.to_string().parse().unwrap_or(f64::NAN),
+        }
+    }
+
     fn big(&self) -> Option<BigDecimal> {
         match self {
             Self::Small { digits, exponent } => Some(BigDecimal::new((*digits).into(), (-exponent).into())),

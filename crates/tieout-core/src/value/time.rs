@@ -58,6 +58,28 @@ pub(crate) fn date_from_days(days: i64) -> (i64, u32, u32) {
     (era * 400 + year + i64::from(from_march >= 10), ((from_march + 2) % 12 + 1) as u32, day as u32)
 }
 
+/// A signed length of time, such as `+1 day` or `-5 h 30 min`.
+pub fn in_words(nanos: i128) -> String {
+    let (days, rest) = (nanos.abs() / DAY, nanos.abs() % DAY);
+    let (hours, minutes, seconds) = (rest / HOUR, rest % HOUR / MINUTE, rest % MINUTE);
+    let parts = [
+        (days > 0).then(|| crate::words::counted(days as u64, "day")),
+        (hours > 0).then(|| format!("{hours} h")),
+        (minutes > 0).then(|| format!("{minutes} min")),
+        (seconds > 0 || nanos == 0).then(|| format!("{} s", super::Number::new(seconds, -9))),
+    ];
+    format!(
+        "{}{}",
+        if nanos < 0 { '-' } else { '+' },
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    )
+}
+
+/// Likewise from a decimal number of seconds.
+pub fn seconds_in_words(seconds: &str) -> Option<String> {
+    super::Number::parse(seconds)?.scaled(9).map(in_words)
+}
+
 /// Months and days have no fixed length, so a calendar interval is compared as this text.
 pub fn interval(months: i64, days: i64, nanos: i128) -> String {
     format!("{months} months {days} days {}", Clock(nanos))

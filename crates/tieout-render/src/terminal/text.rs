@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 use tieout_core::value::looks_like_data;
+use tieout_core::words::is_invisible;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 pub(super) const PLAIN: Style = Style::new();
@@ -47,13 +48,7 @@ impl Styled {
 
 /// Spells out controls, odd spaces, and characters that show nothing or reorder their neighbours.
 pub(super) fn visible(text: &str) -> String {
-    let is_hidden = |c: char| {
-        c.is_control()
-            || (c.is_whitespace() && c != ' ')
-            || matches!(c, '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}')
-            || matches!(c, '\u{2060}'..='\u{206F}' | '\u{2800}' | '\u{3164}' | '\u{FEFF}' | '\u{FFA0}' | '\u{E0000}'..='\u{E007F}')
-    };
-    escape(text, is_hidden)
+    escape(text, |c| is_invisible(c) || (c.is_whitespace() && c != ' '))
 }
 
 fn escape(text: &str, should: impl Fn(char) -> bool) -> String {

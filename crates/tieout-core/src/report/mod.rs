@@ -1,9 +1,13 @@
 //! The answer. Serialised, a [`Report`] is the published JSON: add fields, never rename one.
 
+mod causes;
+
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
+
+pub use causes::{Cause, CauseKind, ChangedPath, Difference, Recoding, RowCause, RowCauseKind};
 
 /// Where two datasets disagree. Everything but `run` depends on the inputs and the rules alone.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -25,6 +29,8 @@ pub struct Report {
     pub rows: RowCounts,
     /// Every compared column, the key's included, in a's order.
     pub columns: Vec<ColumnReport>,
+    /// Why rows are on one side only, or there twice; strongest first.
+    pub row_causes: Vec<RowCause>,
     /// What else the reader should know, most severe first.
     pub findings: Vec<Finding>,
     /// The first differences in key order.
@@ -116,6 +122,14 @@ pub struct ColumnReport {
     pub changed: u64,
     /// Cells that were equal only by a rule, for each rule that was needed.
     pub forgiven: BTreeMap<Forgiven, u64>,
+    /// The changed cells divided among causes, largest first. They add up to `changed`.
+    pub causes: Vec<Cause>,
+    /// How far its numbers or times moved, unless values are hidden.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<Difference>,
+    /// Where inside its nested values the changes are, commonest first, unless values are hidden.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<ChangedPath>,
 }
 
 /// A rule that made two unlike cells equal.

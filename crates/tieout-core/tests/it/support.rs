@@ -1,0 +1,193 @@
+//! A dataset in memory, and ways to run a diff on two of them.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, BooleanArray, StringViewArray};
+use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Kind, Part, Parts, Selection};
+use tieout_core::spill::Scratch;
+use tieout_core::{Control, Input, Key, Locale, Report, Resources, Result, RunFacts, Spec};
+
+#[derive(Clone, Default)]
+pub(crate) struct Table {
+    columns: Vec<Column>,
+    arrays: Vec<ArrayRef>,
+    pub locale: Locale,
+    batch_rows: usize,
+}
+
+impl Table {
+    /// Adds a column as CSV would hold it.
+    pub(crate) fn untyped(mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.columns.push(Column::untyped(name, Kind::Text));
+        self.arrays.push(Arc::new(StringViewArray::from_iter_values(values)));
+        self
+    }
+
+    pub(crate) fn typed(mut self, name: &str, array: ArrayRef) -> Self {
+        self.columns.push(Column::from_arrow(name, array.data_type()));
+        self.arrays.push(array);
+        self
+    }
+
+    /// Untyped columns from rows of text.
+    pub(crate) fn of_rows(names: &[&str], rows: &[Vec<String>]) -> Self {
+        names
+            .iter()
+            .enumerate()
+            .fold(Self::default(), |table, (at, name)| table.untyped(name, rows.iter().map(|row| &row[at])))
+    }
+}
+
+impl Dataset for Table {
+    fn name(&self) -> &str {
+        "table"
+    }
+
+    fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    fn scan(&self, columns: &[usize]) -> Result<Parts<'_>> {
+        let (rows, part_rows, columns) = (self.arrays[0].len(), self.batch_rows * 3, columns.to_vec());
+        let part = move |start| {
+            Ok(Box::new(Slice {
+                table: self,
+                start,
+                rows: part_rows.min(rows - start),
+                columns: columns.clone(),
+            }) as _)
+        };
+        Ok(Box::new((0..rows).step_by(part_rows).map(part)))
+    }
+}
+
+struct Slice<'a> {
+    table: &'a Table,
+    start: usize,
+    rows: usize,
+    columns: Vec<usize>,
+}
+
+impl Part for Slice<'_> {
+    fn weight(&self) -> u64 {
+        0
+    }
+
+    fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
+        for start in (0..self.rows).step_by(self.table.batch_rows) {
+            let length = self.table.batch_rows.min(self.rows - start);
+            let wanted = selection
+                .map_or_else(|| Selection::new_set(length), |selection| selection.slice(start, length));
+            let (rows, wanted) = (wanted.count_set_bits(), BooleanArray::new(wanted, None));
+            let cells = |&column: &usize| {
+                let array = arrow_select::filter::filter(
+                    &self.table.arrays[column].slice(self.start + start, length),
+                    &wanted,
+                )
+                .unwrap();
+                if self.table.columns[column].declared {
+                    Cells::from_arrow(&array)
+                } else {
+                    Ok(Cells::Fields(array.as_string_view().clone()))
+                }
+            };
+            if emit(Batch { rows, columns: self.columns.iter().map(cells).collect::<Result<_>>()? })?
+                .is_break()
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One way to run a diff. None may change its answer.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Strategy {
+    pub memory_limit: u64,
+    pub threads: usize,
+    pub batch_rows: usize,
+}
+
+pub(crate) const IN_MEMORY: Strategy = Strategy { memory_limit: 1 << 30, threads: 1, batch_rows: 1000 };
+pub(crate) const SPILLING: Strategy = Strategy { memory_limit: 0, threads: 3, batch_rows: 7 };
+pub(crate) const STRATEGIES: [Strategy; 5] = [
+    IN_MEMORY,
+    SPILLING,
+    Strategy { batch_rows: 1, ..IN_MEMORY },
+    Strategy { threads: 4, batch_rows: 5, ..IN_MEMORY },
+    Strategy { memory_limit: 4096, ..IN_MEMORY },
+];
+
+pub(crate) fn keyed(columns: &[&str]) -> Spec {
+    let mut spec = Spec::default();
+    spec.key = Key::columns(columns.iter().copied());
+    spec
+}
+
+pub(crate) fn try_diff(a: &Table, b: &Table, spec: &Spec, strategy: Strategy) -> Result<Report> {
+    let mut resources = Resources::default();
+    (resources.memory_limit, resources.threads) = (Some(strategy.memory_limit), Some(strategy.threads));
+    let tables = [a, b].map(|table| Table { batch_rows: strategy.batch_rows, ..table.clone() });
+    let inputs = tables.each_ref().map(|table| Input { dataset: table, locale: &table.locale });
+    tieout_core::diff(inputs, spec, &Scratch::new(&resources, &Control::default())?, None)
+}
+
+pub(crate) fn diff(a: &Table, b: &Table, spec: &Spec) -> Report {
+    try_diff(a, b, spec, IN_MEMORY).unwrap()
+}
+
+/// The report that all of `strategies` agree on.
+pub(crate) fn diff_every_way(a: &Table, b: &Table, spec: &Spec, strategies: &[Strategy]) -> Report {
+    let mut reports = strategies.iter().map(|&strategy| {
+        let mut report = try_diff(a, b, spec, strategy).unwrap();
+        let rows = report.a.rows + report.b.rows;
+        assert!(
+            strategy.memory_limit > 0 || rows == 0 || report.run.spilled_bytes > 0,
+            "{strategy:?} did not spill"
+        );
+        report.run = RunFacts::default();
+        (strategy, report)
+    });
+    let (_, first) = reports.next().unwrap();
+    reports.for_each(|(strategy, report)| assert_eq!(report, first, "{strategy:?}"));
+    first
+}
+
+/// Does what the command would do with a cause's `accept` flag.
+pub(crate) fn apply_flag(flag: &str, spec: &mut Spec, tables: [&mut Table; 2]) {
+    let (name, value) =
+        flag.split_once([' ', '=']).map_or((flag, ""), |(name, value)| (name, value.trim_matches('\'')));
+    match name {
+        "--tolerance" => spec
+            .tolerances
+            .extend(value.split_once('=').map(|(column, gap)| (column.to_owned(), gap.parse().unwrap()))),
+        "--ignore-case" => spec.ignore_case = true,
+        "--null-equals-empty" => spec.null_equals_empty = true,
+        "--null-value" => spec.null_values.push(value.to_owned()),
+        "--number" => spec.number_columns.push(value.to_owned()),
+        "--time-zone-a" => tables[0].locale.time_zone = Some(value.to_owned()),
+        "--time-zone-b" => tables[1].locale.time_zone = Some(value.to_owned()),
+        _ => panic!("unknown flag {flag}"),
+    }
+}
+
+pub(crate) fn pick<T: Clone>(rng: &mut fastrand::Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+/// `digits / 10^places`, with all its places.
+pub(crate) fn decimal(digits: i128, places: u32) -> String {
+    let (sign, unit, width) = (if digits < 0 { "-" } else { "" }, 10i128.pow(places), places as usize);
+    if places == 0 {
+        digits.to_string()
+    } else {
+        format!("{sign}{}.{:0width$}", digits.abs() / unit, digits.abs() % unit)
+    }
+}
+
+/// Microseconds since 1970 in a strftime `format`, in UTC.
+pub(crate) fn time(micros: i64, format: &str) -> String {
+    jiff::Timestamp::from_microsecond(micros).unwrap().strftime(format).to_string()
+}
