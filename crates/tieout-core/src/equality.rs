@@ -51,6 +51,7 @@ pub(crate) enum TextAs {
     Instant,
     Span,
     Boolean,
+    Uuid,
     Nested,
 }
 
@@ -76,7 +77,9 @@ impl Rule {
         let needed = match (a, b) {
             (Cell::Text(a), Cell::Text(b)) if a == b => None,
             (Cell::Text(a), Cell::Text(b)) if self.trimmed(a) == self.trimmed(b) => Some(Forgiven::Trimming),
-            (Cell::Text(_), Cell::Text(_)) if x.value != Value::Null => Some(Forgiven::Spelling),
+            (Cell::Text(_), Cell::Text(_)) if x.value != Value::Null && self.text_as != TextAs::Uuid => {
+                Some(Forgiven::Spelling)
+            }
             _ if a == b => None,
             _ => x.needed.max(y.needed),
         };
@@ -87,6 +90,7 @@ impl Rule {
     pub(crate) fn read_pair<'a>(&self, a: Cell<'a>, b: Cell<'a>) -> [Reading<'a>; 2] {
         let mut readings = [self.read(Side::A, a), self.read(Side::B, b)];
         if let (Cell::Text(a), Cell::Text(b)) = (a, b)
+            && self.text_as != TextAs::Uuid
             && (self.declared || readings.iter().any(|reading| matches!(reading.value, Value::Text(_))))
         {
             for (reading, text) in
@@ -209,6 +213,7 @@ impl Rule {
             TextAs::Instant => instant(),
             TextAs::Span => span(),
             TextAs::Boolean => boolean(&BOOLEAN_WORDS),
+            TextAs::Uuid => parse_uuid(text).map(|uuid| (Value::Text(uuid.into()), false)),
             TextAs::Nested => nested(),
         }
     }
@@ -269,6 +274,15 @@ fn parse_boolean(text: &str, words: &[[&str; 2]]) -> Option<bool> {
         .iter()
         .find_map(|pair| pair.iter().position(|word| word.eq_ignore_ascii_case(text)))
         .map(|position| position == 1)
+}
+
+/// In any case, with or without its hyphens and braces.
+fn parse_uuid(text: &str) -> Option<String> {
+    let bare = text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text);
+    let hex = bare.replace('-', "").to_ascii_lowercase();
+    let uuid = (hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        .then(|| [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))?;
+    (bare.len() == 32 || bare.eq_ignore_ascii_case(&uuid)).then_some(uuid)
 }
 
 /// Digits, and perhaps a point followed by zeros. `-0` is left as text.

@@ -13,6 +13,7 @@ mod control;
 mod equality;
 mod error;
 mod kernel;
+mod layers;
 
 mod plan;
 mod report;

@@ -31,7 +31,8 @@ impl Special {
     pub(crate) fn kind(self) -> Kind {
         match self {
             Self::Int96 => Kind::Timestamp { zoned: false },
-            Self::Interval | Self::Uuid => Kind::Text,
+            Self::Interval => Kind::Text,
+            Self::Uuid => Kind::Uuid,
             Self::Json => Kind::Nested,
         }
     }

@@ -30,8 +30,10 @@ mod diff;
 
 pub use diff::{Diff, Source};
 pub use tieout_core::{
-    Cause, CauseKind, CellSample, ChangedPath, ColumnReport, Control, DatasetSummary, Difference, Error,
-    ErrorKind, Finding, Forgiven, Key, Locale, Progress, Recoding, Report, Resources, Result, RowCause,
-    RowCauseKind, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec, Status, Tolerance, Verdict,
+    Anomaly, Bin, Category, Cause, CauseKind, CellSample, ChangedPath, ColumnComparison, ColumnProfile,
+    ColumnReport, Comparison, Control, DatasetSummary, Difference, Error, ErrorKind, FileSummary, Finding,
+    Forgiven, Key, Layer, Locale, Profile, Progress, Recoding, Report, Resources, Result, RowCause,
+    RowCauseKind, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec, Status, Summary, Tolerance,
+    ValueCount, Verdict,
 };
 pub use tieout_files::{FileOptions, Format};

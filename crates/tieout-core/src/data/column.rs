@@ -35,6 +35,8 @@ pub enum Kind {
     Time,
     Duration,
     Boolean,
+    /// Its cells are text in lower case.
+    Uuid,
     Binary,
     Nested,
     /// Each cell has a type of its own.

@@ -84,6 +84,7 @@ fn default_rule(spec: &Spec, a: &Column, b: &Column, null_words: &Arc<[String]>)
         Kind::Time | Kind::Duration => Some(TextAs::Span),
         Kind::Boolean => Some(TextAs::Boolean),
         Kind::Nested => Some(TextAs::Nested),
+        Kind::Uuid => Some(TextAs::Uuid),
         Kind::Binary => Some(TextAs::Text),
         Kind::Null | Kind::Text | Kind::Mixed => None,
     };

@@ -1,6 +1,8 @@
 //! The answer. Serialised, a [`Report`] is the published JSON: add fields, never rename one.
 
 mod causes;
+mod comparison;
+mod profile;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,6 +10,8 @@ use std::fmt;
 use serde::Serialize;
 
 pub use causes::{Cause, CauseKind, ChangedPath, Difference, Recoding, RowCause, RowCauseKind};
+pub use comparison::{Anomaly, Bin, ColumnComparison, Comparison, Layer, Summary};
+pub use profile::{Category, ColumnProfile, FileSummary, Profile, ValueCount};
 
 /// Where two datasets disagree. Everything but `run` depends on the inputs and the rules alone.
 #[derive(Debug, Clone, PartialEq, Serialize)]

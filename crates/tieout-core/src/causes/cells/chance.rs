@@ -3,7 +3,7 @@
 //! Two deals stand for two kinds of random edit. Giving a cell another's new value is a value
 //! typed afresh; giving it another's difference is a nudge. A true cause survives neither.
 
-use super::hypothesis::{Change, Hypothesis};
+use super::hypothesis::{Change, Hypothesis, Proof, start_apart};
 use crate::value::Value;
 
 /// How many times each change is dealt again, and how many deals are made at most.
@@ -14,12 +14,13 @@ const SIGNIFICANCE: f64 = 1e-4;
 /// `explained` is how many of `changes`, which are in random order, the hypothesis explains.
 pub(super) fn is_beyond_chance(
     hypothesis: &dyn Hypothesis,
+    proof: Proof,
     explained: usize,
     changes: &[&Change<'_>],
 ) -> bool {
     let total = changes.len();
     // Where values are much alike, a dealt pair fits as well as a true one; but chance does not fit all.
-    if total >= 8 && explained * 20 >= total * 19 && super::hypothesis::start_apart(changes.iter().copied()) {
+    if total >= 8 && explained * 20 >= total * 19 && start_apart(changes.iter().copied()) {
         return true;
     }
     let deals = || {
@@ -42,7 +43,11 @@ pub(super) fn is_beyond_chance(
         };
         deals().filter(fits).count()
     };
-    let hits = hits(|_, theirs| Some(theirs.values[1].clone())).max(hits(nudged));
+    let hits = hits(|_, theirs| Some(theirs.values[1].clone())).max(if proof == Proof::BeyondRedraws {
+        0
+    } else {
+        hits(nudged)
+    });
     if hits == 0 && explained * 2 > total {
         return true;
     }

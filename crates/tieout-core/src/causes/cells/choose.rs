@@ -66,7 +66,7 @@ fn best(
     // The sort is stable, and the families are listed simplest first.
     candidates.sort_by_key(|(explained, ..)| std::cmp::Reverse(*explained));
     let believed = candidates.into_iter().find(|(explained, family, hypothesis)| {
-        family.proof == Proof::InProposal || is_beyond_chance(&**hypothesis, *explained, left)
+        family.proof == Proof::InProposal || is_beyond_chance(&**hypothesis, family.proof, *explained, left)
     });
     believed.map(|(_, family, hypothesis)| (family, hypothesis))
 }

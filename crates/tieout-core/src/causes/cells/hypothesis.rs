@@ -29,6 +29,8 @@ pub(super) enum Proof {
     SelfEvident,
     /// It must explain far more cells than it does when the changes are dealt out at random.
     BeyondChance,
+    /// Likewise, but only against new values dealt at random: it is itself a constant difference.
+    BeyondRedraws,
     /// Its family proposes only what it has weighed already.
     InProposal,
 }

@@ -11,7 +11,7 @@ pub(super) const FAMILY: Family = Family {
     kind: CauseKind::Offset,
     reference: "b is a plus one constant, in several cells with different values. Usually a fee or a correction \
                 applied on one side, or counting from 0 against counting from 1.",
-    proof: Proof::InProposal,
+    proof: Proof::BeyondRedraws,
     propose,
 };
 

@@ -13,7 +13,7 @@ pub(super) const FAMILY: Family = Family {
     kind: CauseKind::TimeShifted,
     reference: "b is a moved by one length of time, or by two an hour apart that take turns with the seasons. \
                 Usually local time stored as if it were UTC; a date that is one day off is often midnight in another zone.",
-    proof: Proof::InProposal,
+    proof: Proof::BeyondRedraws,
     propose,
 };
 

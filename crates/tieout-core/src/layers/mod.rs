@@ -1,0 +1,5 @@
+//! Graded findings.
+
+pub(crate) fn reference(_check: &str) -> &'static str {
+    ""
+}
