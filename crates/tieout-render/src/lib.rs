@@ -2,5 +2,6 @@
 //!
 //! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
 
+pub mod dbt;
 pub mod json;
 pub mod terminal;

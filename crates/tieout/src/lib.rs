@@ -27,8 +27,10 @@
 #![warn(missing_docs)]
 
 mod diff;
+mod explain;
 
 pub use diff::{Diff, Source};
+pub use explain::Explainer;
 pub use tieout_core::{
     Anomaly, Bin, Category, Cause, CauseKind, CellSample, ChangedPath, ColumnComparison, ColumnProfile,
     ColumnReport, Comparison, Control, DatasetSummary, Difference, Error, ErrorKind, FileSummary, Finding,
