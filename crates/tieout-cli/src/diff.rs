@@ -133,7 +133,7 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
     watch::cancel_on_signal(&diff.control);
     let report = if quiet { diff.run() } else { watch::with_progress(&diff.control, || diff.run()) }?;
     if json {
-        print(&tieout_render::json::report(&report)?)?;
+        print(&tieout_render::json::document(&report)?)?;
     } else if !quiet {
         let width = terminal_size::terminal_size_of(std::io::stdout())
             .map_or(DEFAULT_WIDTH, |(width, _)| width.0.into());

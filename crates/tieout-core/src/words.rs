@@ -1,5 +1,9 @@
 //! Small pieces of English shared by findings, errors and renderers.
 
+use std::borrow::Cow;
+
+use crate::value::looks_like_data;
+
 /// `1204` as `1,204`.
 pub fn thousands(count: u64) -> String {
     let digits = count.to_string();
@@ -53,6 +57,13 @@ pub fn is_invisible(c: char) -> bool {
                 | '\u{FFA0}'
         )
         || matches!(c, '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{E0000}'..='\u{E007F}')
+}
+
+/// Text that a spreadsheet would run as a formula gets an apostrophe in front.
+pub fn without_formula(field: &str) -> Cow<'_, str> {
+    let is_formula = field.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && !looks_like_data(field);
+    if is_formula { format!("'{field}").into() } else { field.into() }
 }
 
 /// The candidate that `name` most plausibly misspells.

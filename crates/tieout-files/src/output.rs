@@ -11,7 +11,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use same_file::Handle;
-use tieout_core::value::looks_like_data;
+use tieout_core::words::without_formula;
 use tieout_core::{Error, Export, Result};
 
 /// Encoded rows that the Parquet writer may hold before it starts a new row group.
@@ -174,15 +174,12 @@ impl Output {
     }
 }
 
-/// Text that a spreadsheet would run as a formula gets an apostrophe in front.
 fn write_record<'a>(
     writer: &mut ::csv::Writer<File>,
     fields: impl Iterator<Item = &'a str>,
 ) -> io::Result<()> {
     for field in fields {
-        let is_formula = field.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r'])
-            && !looks_like_data(field);
-        if is_formula { writer.write_field(format!("'{field}")) } else { writer.write_field(field) }?;
+        writer.write_field(without_formula(field).as_bytes())?;
     }
     Ok(writer.write_record(None::<&[u8]>)?)
 }

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use tieout_core::{Error, Report, Result};
+use serde::Serialize;
+use tieout_core::{Error, Result};
 
-pub fn report(report: &Report) -> Result<String> {
-    let json = serde_json::to_string_pretty(report).map_err(|error| Error::internal(error.to_string()))?;
+pub fn document(document: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_string_pretty(document).map_err(|error| Error::internal(error.to_string()))?;
     // JSON allows these controls bare, but a terminal would obey them.
     let mut safe = String::with_capacity(json.len() + 1);
     for c in json.chars() {

@@ -2,6 +2,16 @@
 //!
 //! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
 
+pub mod csv;
 pub mod dbt;
+pub mod html;
 pub mod json;
+pub mod markdown;
 pub mod terminal;
+pub mod yaml;
+
+mod differences;
+mod figures;
+mod headline;
+mod legible;
+mod notes;

@@ -2,28 +2,31 @@
 //!
 //! The text always holds ANSI colours; the caller strips them where they are not wanted.
 
+mod comparison;
 mod differences;
 mod notes;
+mod profile;
 mod text;
 
+use anstyle::Style;
 use tieout_core::words::{counted, thousands};
-use tieout_core::{Error, Report, Verdict};
+use tieout_core::{Error, Report};
 
-use text::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Styled, YELLOW, flow, tail, visible};
+use crate::headline::{Headline, Tone, key_in_words, row_counts, share_same};
+use crate::legible::visible;
+use text::{BOLD, CYAN, DIM, GREEN, MAGENTA, PLAIN, RED, Styled, YELLOW, flow, tail};
+
+pub use comparison::comparison;
+pub use profile::{profile, schema};
 
 const MARGIN: &str = "  ";
 
 /// `width` is the terminal's, in columns.
 pub fn report(report: &Report, width: usize) -> String {
-    let width = width.clamp(50, 140);
-    let inner = width - MARGIN.len();
-    let mut out: String =
-        heading(report, width.min(100)).iter().map(|line| format!("{}\n", line.ansi)).collect();
-    for section in [counts(report, inner), differences::lines(report, inner), notes::lines(report, inner)] {
-        out.extend((!section.is_empty()).then_some("\n"));
-        out.extend(section.iter().map(|line| format!("{MARGIN}{}\n", line.ansi)));
-    }
-    out
+    let inner = inner_width(width);
+    let heading = heading([&report.a.name, &report.b.name], Some(report), &Headline::of_diff(report), inner);
+    let notes = notes::lines(&crate::notes::grouped(&report.findings, Some(report)), inner);
+    page(&heading, [counts(report, inner), differences::lines(report, inner), notes])
 }
 
 pub fn error(error: &Error) -> String {
@@ -38,54 +41,54 @@ pub fn error(error: &Error) -> String {
         .collect()
 }
 
-fn heading(report: &Report, width: usize) -> Vec<Styled> {
-    let verdict = if report.verdict == Verdict::Same {
-        Styled::new(GREEN.bold(), "SAME")
-    } else {
-        Styled::new(RED.bold(), "DIFFERENT")
-    };
+/// The room inside the margin.
+fn inner_width(terminal: usize) -> usize {
+    terminal.clamp(50, 140) - MARGIN.len()
+}
+
+/// The heading, then each section that has lines, indented and set off by a blank line.
+fn page(heading: &[Styled], sections: impl IntoIterator<Item = Vec<Styled>>) -> String {
+    let mut out: String = heading.iter().map(|line| format!("{}\n", line.ansi)).collect();
+    for section in sections {
+        out.extend((!section.is_empty()).then_some("\n"));
+        out.extend(section.iter().map(|line| format!("{MARGIN}{}\n", line.ansi)));
+    }
+    out
+}
+
+fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Critical => RED,
+        Tone::Warning => YELLOW,
+        Tone::Info => CYAN,
+        Tone::Suggestion => MAGENTA,
+        Tone::Good => GREEN,
+        Tone::Quiet => DIM,
+    }
+}
+
+fn heading(names: [&str; 2], diff: Option<&Report>, headline: &Headline, inner: usize) -> Vec<Styled> {
+    let width = (inner + MARGIN.len()).min(100);
+    let verdict = Styled::new(style(headline.tone).bold(), headline.word);
     let room = width - verdict.width - 3;
-    let [a, b] = [&report.a, &report.b].map(|side| tail(&visible(&side.name), room - 2));
-    let key = if report.key.is_empty() {
-        "no key: whole rows".to_owned()
-    } else {
-        format!("key: {}", report.key.join(", "))
-    };
+    let [a, b] = names.map(|name| tail(&visible(name), room - 2));
+    let key = diff.map(|report| Styled::new(DIM, &key_in_words(report)));
     let pieces = [Styled::new(BOLD, &a), Styled::new(DIM, "→ ").and(BOLD, &b)];
-    let mut lines = flow(flow(pieces, " ", room).into_iter().chain([Styled::new(DIM, &key)]), "   ", room);
+    let mut lines = flow(flow(pieces, " ", room).into_iter().chain(key), "   ", room);
     lines[0] = lines[0].clone().padded_to(width - verdict.width).then(&verdict);
     lines
 }
 
-fn counts(report: &Report, width: usize) -> Vec<Styled> {
-    let rows = &report.rows;
-    let larger = report.a.rows.max(report.b.rows);
-    let share = if rows.same > 0 && rows.same < larger {
-        format!(" ({})", percent(rows.same, larger))
-    } else {
-        String::new()
-    };
-    let totals = [
-        Styled::new(PLAIN, &format!("{} in a", counted(report.a.rows, "row"))),
-        Styled::new(PLAIN, &format!("{} in b", thousands(report.b.rows))),
-        Styled::new(GREEN, &format!("{} same", thousands(rows.same))).and(DIM, &share),
-    ];
-    let others = [
-        (rows.changed, "changed", RED),
-        (rows.only_a, "only in a", RED),
-        (rows.only_b, "only in b", RED),
-        (rows.duplicate_a + rows.duplicate_b, "with a repeated key", YELLOW),
-        (rows.null_key_a + rows.null_key_b, "with a NULL key", YELLOW),
-    ];
-    let others = others
-        .into_iter()
-        .filter(|(count, ..)| *count > 0)
-        .map(|(count, what, style)| Styled::new(style, &format!("{} {what}", thousands(count))));
-    flow(totals.into_iter().chain(others), "   ", width)
+fn totals(a: u64, b: u64) -> [Styled; 2] {
+    [format!("{} in a", counted(a, "row")), format!("{} in b", thousands(b))]
+        .map(|total| Styled::new(PLAIN, &total))
 }
 
-/// Rounded down, so that an imperfect match never reads 100%.
-fn percent(part: u64, whole: u64) -> String {
-    let hundredths = u128::from(part) * 10_000 / u128::from(whole);
-    format!("{}.{:02}%", hundredths / 100, hundredths % 100)
+fn counts(report: &Report, width: usize) -> Vec<Styled> {
+    let share = share_same(report).map(|share| format!(" ({share})")).unwrap_or_default();
+    let counts = row_counts(report).into_iter().map(|(count, what, tone)| {
+        Styled::new(style(tone), &format!("{} {what}", thousands(count)))
+            .and(DIM, if tone == Tone::Good { &share } else { "" })
+    });
+    flow(totals(report.a.rows, report.b.rows).into_iter().chain(counts), "   ", width)
 }

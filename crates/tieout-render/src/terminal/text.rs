@@ -3,9 +3,9 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use tieout_core::value::looks_like_data;
-use tieout_core::words::is_invisible;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::legible::{around_change, quote_for, visible, visible_change};
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const BOLD: Style = Style::new().bold();
@@ -13,6 +13,7 @@ pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const RED: Style = AnsiColor::Red.on_default();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default();
 pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const MAGENTA: Style = AnsiColor::Magenta.on_default();
 pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// Coloured text that knows how wide it is.
@@ -46,22 +47,6 @@ impl Styled {
     }
 }
 
-/// Spells out controls, odd spaces, and characters that show nothing or reorder their neighbours.
-pub(super) fn visible(text: &str) -> String {
-    escape(text, |c| is_invisible(c) || (c.is_whitespace() && c != ' '))
-}
-
-fn escape(text: &str, should: impl Fn(char) -> bool) -> String {
-    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
-        if should(c) {
-            shown.extend(c.escape_default())
-        } else {
-            shown.push(c)
-        }
-        shown
-    })
-}
-
 /// The start of `text` in at most `width` columns, ending in `…` if it was cut.
 pub(super) fn head(text: &str, width: usize) -> String {
     fitting(text.chars(), width).into_iter().collect()
@@ -86,11 +71,6 @@ fn fitting(chars: impl Iterator<Item = char>, width: usize) -> Vec<char> {
     kept
 }
 
-/// Numbers and dates stand bare. Text is quoted, so that `""`, `" x"` and `"NULL"` can be told.
-fn quote_for(text: &str) -> &'static str {
-    if text.trim() == text && looks_like_data(text) { "" } else { "\"" }
-}
-
 pub(super) fn value(value: Option<&str>, width: usize) -> Styled {
     let Some(text) = value else { return Styled::new(DIM, "NULL") };
     let quote = quote_for(text);
@@ -101,16 +81,9 @@ pub(super) fn value(value: Option<&str>, width: usize) -> Styled {
 pub(super) fn change(a: Option<&str>, b: Option<&str>, width: usize) -> Styled {
     let each = (width.saturating_sub(7) / 2).max(12);
     let (Some(a), Some(b)) = (a, b) else { return value(a, each).and(DIM, " → ").then(&value(b, each)) };
-    let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| {
-        pairs.take_while(|(x, y)| x == y).map(|(x, _)| x.len_utf8()).sum::<usize>()
-    };
-    let before = shared(&mut a.chars().zip(b.chars()));
-    let after = shared(&mut a[before..].chars().rev().zip(b[before..].chars().rev()));
-    let side = |text: &str, colour: Style| {
-        let middle = &text[before..text.len() - after];
-        // Where little differs, it may be an accent that looks the same either way.
-        let middle = visible(&escape(middle, |c| c.width() == Some(0) && middle.chars().nth(12).is_none()));
-        let (start, end) = (visible(&text[..before]), visible(&text[text.len() - after..]));
+    let (start, middles, end) = around_change(a, b);
+    let side = |text: &str, middle: &str, colour: Style| {
+        let (start, middle, end) = (visible(start), visible_change(middle), visible(end));
         let start = tail(&start, each.saturating_sub(middle.width() + end.width()).max(each / 3));
         let middle = head(&middle, each.saturating_sub(start.width() + end.width().min(4)).max(4));
         let end = head(&end, each.saturating_sub(start.width() + middle.width()));
@@ -120,7 +93,7 @@ pub(super) fn change(a: Option<&str>, b: Option<&str>, width: usize) -> Styled {
             .and(PLAIN, &end)
             .and(PLAIN, quote_for(text))
     };
-    side(a, RED).and(DIM, " → ").then(&side(b, GREEN))
+    side(a, middles[0], RED).and(DIM, " → ").then(&side(b, middles[1], GREEN))
 }
 
 /// Joins pieces with `gap`, starting a new line where one would pass `width`.

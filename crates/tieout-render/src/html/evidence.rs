@@ -1,0 +1,52 @@
+//! A finding's evidence laid out by its names alone, so that a new check needs no change here.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use tieout_core::words::{listed, shorten, thousands};
+
+use crate::figures::{number, rate};
+
+#[derive(Default, Serialize)]
+pub(super) struct Evidence {
+    /// `x_a` beside `x_b`.
+    pairs: Vec<(String, String, String)>,
+    singles: Vec<(String, String)>,
+}
+
+pub(super) fn arrange(evidence: &BTreeMap<String, Value>) -> Evidence {
+    let mut arranged = Evidence::default();
+    for (name, value) in evidence {
+        let twin = |own: &str, other: &str| {
+            let stem = name.strip_suffix(own)?;
+            Some((stem, evidence.get(&format!("{stem}{other}"))?))
+        };
+        if let Some((stem, b)) = twin("_a", "_b") {
+            arranged.pairs.push((stem.replace('_', " "), in_words(stem, value), in_words(stem, b)));
+        } else if twin("_b", "_a").is_none() {
+            arranged.singles.push((name.replace('_', " "), in_words(name, value)));
+        }
+    }
+    arranged
+}
+
+fn in_words(name: &str, value: &Value) -> String {
+    match value {
+        Value::Null => "none".to_owned(),
+        Value::Bool(yes) => if *yes { "yes" } else { "no" }.to_owned(),
+        Value::String(text) => shorten(text, 200),
+        Value::Number(figure) => match (figure.as_u64(), figure.as_f64()) {
+            (_, Some(share)) if name.ends_with("_rate") || name.ends_with("_pct") => rate(share),
+            (Some(count), _) => thousands(count),
+            (_, Some(float)) if figure.is_f64() => number(float),
+            _ => figure.to_string(),
+        },
+        Value::Array(items) if items.is_empty() => "none".to_owned(),
+        Value::Array(items) => listed(items.iter().map(|item| in_words(name, item)), 20),
+        Value::Object(fields) => {
+            let fields = fields.iter().map(|(name, value)| format!("{name}: {}", in_words(name, value)));
+            format!("({})", listed(fields, 20))
+        }
+    }
+}
