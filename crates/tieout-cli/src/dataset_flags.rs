@@ -1,16 +1,40 @@
 //! Flags that describe one dataset. Each applies to both sides, and has `-a` and `-b` forms.
 
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
-use tieout::{FileOptions, Format, Locale};
+use tieout::{FileOptions, Format, Locale, Source};
 
-const HEADING: &str = "Per dataset (add -a or -b for one side: --sheet-b Totals)";
+/// For two datasets.
+pub(crate) type DatasetFlags = Flags<true>;
+/// For one, so without the `-a` and `-b` forms.
+pub(crate) type OneDatasetFlags = Flags<false>;
 
 #[derive(Debug, Clone)]
-pub(crate) struct DatasetFlags {
+pub(crate) struct Flags<const TWO_SIDES: bool> {
     pub sides: [(FileOptions, Locale); 2],
+}
+
+impl DatasetFlags {
+    pub(crate) fn sources(self, [a, b]: [PathBuf; 2]) -> [Source; 2] {
+        let [for_a, for_b] = self.sides;
+        [source(a, for_a), source(b, for_b)]
+    }
+}
+
+impl OneDatasetFlags {
+    pub(crate) fn source(self, location: PathBuf) -> Source {
+        let [options, _] = self.sides;
+        source(location, options)
+    }
+}
+
+fn source(location: PathBuf, options: (FileOptions, Locale)) -> Source {
+    let mut source = Source::path(location);
+    (source.file, source.locale) = options;
+    source
 }
 
 fn flags() -> [Arg; 10] {
@@ -52,12 +76,16 @@ fn delimiter(text: &str) -> Result<char, &'static str> {
     }
 }
 
-impl Args for DatasetFlags {
+impl<const TWO_SIDES: bool> Args for Flags<TWO_SIDES> {
     fn augment_args(command: Command) -> Command {
+        let (suffixes, heading) = match TWO_SIDES {
+            true => (&["", "-a", "-b"][..], "Per dataset (add -a or -b for one side: --sheet-b Totals)"),
+            false => (&[""][..], "Reading"),
+        };
         let forms = flags().into_iter().flat_map(|flag| {
-            ["", "-a", "-b"].map(|suffix| {
+            suffixes.iter().map(move |suffix| {
                 let name = format!("{}{suffix}", flag.get_id());
-                flag.clone().id(name.clone()).long(name).hide(!suffix.is_empty()).help_heading(HEADING)
+                flag.clone().id(name.clone()).long(name).hide(!suffix.is_empty()).help_heading(heading)
             })
         });
         command.args(forms)
@@ -68,7 +96,7 @@ impl Args for DatasetFlags {
     }
 }
 
-impl FromArgMatches for DatasetFlags {
+impl<const TWO_SIDES: bool> FromArgMatches for Flags<TWO_SIDES> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         Ok(Self { sides: ["a", "b"].map(|side| OneSide { matches, side }.options()) })
     }
@@ -85,7 +113,8 @@ struct OneSide<'a> {
 
 impl OneSide<'_> {
     fn get<T: Clone + Send + Sync + 'static>(&self, name: &str) -> Option<T> {
-        self.matches.get_one(&format!("{name}-{}", self.side)).or(self.matches.get_one(name)).cloned()
+        let own = self.matches.try_get_one(&format!("{name}-{}", self.side)).ok().flatten();
+        own.or(self.matches.get_one(name)).cloned()
     }
 
     fn options(&self) -> (FileOptions, Locale) {

@@ -1,7 +1,11 @@
 //! The `tieout` command. It turns flags into a library call and a report into text; it decides nothing.
 
+mod compare;
 mod dataset_flags;
 mod diff;
+mod flags;
+mod profile;
+mod reports;
 mod watch;
 
 use std::ffi::OsString;
@@ -9,6 +13,7 @@ use std::io::Write;
 
 use clap::{ColorChoice, Parser, Subcommand};
 use tieout::{Error, ErrorKind, Result};
+use tieout_render::terminal;
 
 /// Exit codes.
 mod exit {
@@ -29,12 +34,25 @@ struct Cli {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
     color: ColorChoice,
+    /// The same as --color never
+    #[arg(long, global = true, help_heading = "Output")]
+    no_color: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Which rows and cells differ between two files?
     Diff(diff::Flags),
+    /// What drifted, and how bad is it? Five layers of graded findings
+    Compare(compare::Flags),
+    /// What is in this dataset? Each column's type, NULLs, distinct values and range
+    Profile(profile::Flags),
+    /// Each column's name and type
+    Schema(profile::Flags),
+    /// List the formats of --report
+    Formats,
+    /// Print the version
+    Version,
 }
 
 /// Runs the command line `arguments`, the program's name first, and returns the exit code.
@@ -46,18 +64,34 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { exit::COULD_NOT_RUN } else { exit::AGREED };
         }
     };
-    match cli.color {
+    match if cli.no_color { ColorChoice::Never } else { cli.color } {
         ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
         ColorChoice::Auto => {}
     }
     // Panics, such as a decoder's on a corrupt file, are caught and shown as errors.
     std::panic::set_hook(Box::new(|_| ()));
-    let Command::Diff(flags) = cli.command;
-    tieout_core::parallel::catch_panic(Error::internal, || diff::run(flags)).unwrap_or_else(|error| {
-        let _ = anstream::stderr().write_all(tieout_render::terminal::error(&error).as_bytes());
+    let command = || match cli.command {
+        Command::Diff(flags) => diff::run(flags),
+        Command::Compare(flags) => compare::run(flags),
+        Command::Profile(flags) => profile::run(flags, terminal::profile),
+        Command::Schema(flags) => profile::run(flags, terminal::schema),
+        Command::Formats => print(&reports::names()).map(|()| exit::AGREED),
+        Command::Version => print(concat!(env!("CARGO_PKG_VERSION"), "\n")).map(|()| exit::AGREED),
+    };
+    tieout_core::parallel::catch_panic(Error::internal, command).unwrap_or_else(|error| {
+        let _ = anstream::stderr().write_all(terminal::error(&error).as_bytes());
         if error.kind() == ErrorKind::Cancelled { exit::INTERRUPTED } else { exit::COULD_NOT_RUN }
     })
+}
+
+/// The terminal's width, or that of a report that goes elsewhere.
+fn width() -> usize {
+    terminal_size::terminal_size_of(std::io::stdout()).map_or(100, |(width, _)| width.0.into())
+}
+
+fn warn(message: &str) {
+    let _ = anstream::stderr().write_all(terminal::remark("warning:", message).as_bytes());
 }
 
 /// A reader that has seen enough, such as `head`, is no error, and does not change the exit code.

@@ -13,6 +13,12 @@ const TICK: Duration = Duration::from_millis(100);
 /// How long a cancelled run gets to remove its unfinished output.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// Does `work` so that Ctrl-C cancels it, and unless `quiet` with a progress bar.
+pub(crate) fn run<T>(control: &Control, quiet: bool, work: impl FnOnce() -> T) -> T {
+    cancel_on_signal(control);
+    if quiet { work() } else { with_progress(control, work) }
+}
+
 /// Cancels the run on Ctrl-C or SIGTERM.
 pub(crate) fn cancel_on_signal(control: &Control) {
     let control = control.clone();

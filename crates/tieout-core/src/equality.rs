@@ -267,7 +267,8 @@ fn round(number: &Number, places: u32) -> Number {
     number.round(places.min(i16::MAX as u32) as i32, Rounding::HalfEven)
 }
 
-const BOOLEAN_WORDS: [[&str; 2]; 5] = [["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"], ["0", "1"]];
+pub(crate) const BOOLEAN_WORDS: [[&str; 2]; 5] =
+    [["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"], ["0", "1"]];
 
 fn parse_boolean(text: &str, words: &[[&str; 2]]) -> Option<bool> {
     words

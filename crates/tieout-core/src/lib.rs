@@ -16,15 +16,19 @@ mod kernel;
 mod layers;
 
 mod plan;
+mod profile;
 mod report;
 mod resources;
+mod sample;
 mod spec;
 mod spelling;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Result};
 pub use kernel::{Export, diff};
+pub use layers::{Checks, check_references, compare, diff_with_profiles};
 pub use plan::Input;
+pub use profile::profile;
 pub use report::*;
 pub use resources::Resources;
 pub use spec::{Key, Locale, Spec, Tolerance};

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, guarded};
+use tieout_core::data::{
+    Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage, guarded, guarded_parts,
+};
 use tieout_core::parallel;
 use tieout_core::spill::Scratch;
 use tieout_core::words::{counted, listed};
@@ -197,6 +199,12 @@ impl Dataset for Folder {
         Facts { findings, blank_rows }
     }
 
+    /// As its first file is stored.
+    fn storage(&self) -> Storage {
+        let first = self.members.first().map(|member| member.file.storage()).unwrap_or_default();
+        Storage { bytes: self.members.iter().map(|member| member.file.storage().bytes).sum(), ..first }
+    }
+
     fn absent_is_null(&self) -> bool {
         self.members.iter().all(|member| member.file.absent_is_null())
     }
@@ -217,8 +225,7 @@ impl Member {
             other => other.unwrap_or(Source::Constant(Cells::Null)),
         };
         let (sources, name): (Arc<[Source]>, _) = (columns.iter().map(source).collect(), self.file.name());
-        let mut parts = guarded(name, || self.file.scan(&own))?;
-        let parts = std::iter::from_fn(move || guarded(name, || parts.next().transpose()).transpose());
+        let parts = guarded_parts(&*self.file, &own)?;
         Ok(Box::new(parts.map(move |part| {
             Ok(Box::new(Widened { name, part: part?, sources: Arc::clone(&sources) }) as _)
         })))

@@ -5,7 +5,7 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::FieldRef;
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection};
+use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection, Storage};
 use tieout_core::{Error, Finding, Result};
 
 use crate::origin::{COPY_AGAIN, Origin};
@@ -81,6 +81,10 @@ impl Dataset for Ipc {
             Ok(Box::new(Rows(batch.and_then(|batch| batch.project(&columns)).map_err(broken)?)) as _)
         };
         Ok(Box::new(self.reader()?.map(part)))
+    }
+
+    fn storage(&self) -> Storage {
+        Storage::new("arrow", self.origin.size)
     }
 
     fn facts(&self) -> Facts {

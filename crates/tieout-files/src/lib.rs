@@ -15,6 +15,7 @@ mod output;
 mod parquet;
 mod rows;
 mod special;
+mod staged;
 mod text;
 mod titles;
 mod workbook;
@@ -22,6 +23,7 @@ mod workbook;
 pub use locate::Files;
 pub use options::{FileOptions, Format};
 pub use output::Output;
+pub use staged::{Staged, is_among};
 
 /// Rows in a batch: few enough that its columns stay in the processor's cache.
 const BATCH_ROWS: usize = 1024;

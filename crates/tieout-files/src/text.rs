@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use tieout_core::data::Storage;
 use tieout_core::{Error, Finding, Result};
 
 use crate::FileOptions;
@@ -105,6 +106,22 @@ impl Text {
                 .at(format!("{}, line {}", self.origin.name, malformed.line))
                 .help("name its real encoding with --encoding"),
             None => self.origin.failed(error),
+        }
+    }
+
+    /// Line endings are judged from the file's start.
+    pub(crate) fn storage(&self, format: &'static str) -> Storage {
+        let encoding =
+            self.encoding.unwrap_or(if self.seen_legacy.load(SeqCst) { WINDOWS_1252 } else { UTF_8 });
+        let mark = if encoding == UTF_8 && self.mark_length > 0 { " with a byte-order mark" } else { "" };
+        let head = self.head(64 << 10).unwrap_or_default();
+        let ending = [("\r\n", "CRLF"), ("\n", "LF"), ("\r", "CR")]
+            .into_iter()
+            .find(|(ending, _)| memchr::memmem::find(&head, ending.as_bytes()).is_some());
+        Storage {
+            encoding: Some(format!("{}{mark}", encoding.name().to_ascii_lowercase())),
+            line_ending: ending.map(|(_, name)| name.to_owned()),
+            ..Storage::new(format, self.origin.size)
         }
     }
 

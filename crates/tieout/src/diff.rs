@@ -1,13 +1,13 @@
 //! One comparison, from two locations to a report.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
-use tieout_core::data::Dataset;
-use tieout_core::parallel;
 use tieout_core::spill::Scratch;
-use tieout_core::{Control, Error, Export, Input, Locale, Report, Resources, Result, Spec};
-use tieout_files::{FileOptions, Files, Output};
+use tieout_core::{Comparison, Control, Export, Input, Report, Resources, Result, Spec};
+use tieout_files::Output;
+
+use crate::compare::set_runtime;
+use crate::source::{Located, Source, timed};
 
 /// A comparison of two datasets. Set the fields you need, then [`run`](Self::run) it.
 #[derive(Debug, Clone)]
@@ -26,23 +26,6 @@ pub struct Diff {
     pub output: Option<PathBuf>,
     /// Clone this before running, to watch or cancel from another thread.
     pub control: Control,
-}
-
-/// Where a dataset is, and how to read it.
-#[derive(Debug, Clone)]
-pub struct Source {
-    location: PathBuf,
-    /// Format, delimiter, header and so on, where they should not be detected.
-    pub file: FileOptions,
-    /// How dates, numbers and times are meant, where the data leaves that open.
-    pub locale: Locale,
-}
-
-impl Source {
-    /// A file, a pipe, a folder or a glob; or `-` for standard input.
-    pub fn path(location: impl Into<PathBuf>) -> Self {
-        Self { location: location.into(), file: FileOptions::default(), locale: Locale::default() }
-    }
 }
 
 impl Diff {
@@ -66,45 +49,38 @@ impl Diff {
     /// does not fit the columns; if scratch space or the output cannot be written; or if the run
     /// is cancelled. No partial report or output is left.
     pub fn run(&self) -> Result<Report> {
-        let started = Instant::now();
-        let mut report = self
-            .compare()
-            .map_err(|error| if self.spec.show_values { error } else { error.without_values() })?;
-        report.run.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        let (mut report, seconds) = self.with(tieout_core::diff)?;
+        report.run.seconds = seconds;
         Ok(report)
     }
 
-    fn compare(&self) -> Result<Report> {
-        if [&self.a, &self.b].iter().all(|source| source.location.as_os_str() == "-") {
-            return Err(Error::usage("standard input can be only one of the two sides")
-                .help("pass the other as a file, or as <(command)"));
-        }
-        let scratch = Scratch::new(&self.resources, &self.control)?;
-        let files = [Files::locate(&self.a.location)?, Files::locate(&self.b.location)?];
-        let mut output = self
-            .output
-            .as_ref()
-            .map(|path| Output::new(path, files.iter().flat_map(Files::paths)))
-            .transpose()?;
-        let [a, b] = self.open(&files, &scratch)?;
-        let inputs =
-            [Input { dataset: &*a, locale: &self.a.locale }, Input { dataset: &*b, locale: &self.b.locale }];
-        let report = tieout_core::diff(
-            inputs,
-            &self.spec,
-            &scratch,
-            output.as_mut().map(|output| output as &mut dyn Export),
-        )?;
-        self.control.check()?;
-        output.map_or(Ok(()), Output::commit)?;
-        Ok(report)
+    /// Like [`run`](Self::run), and profiles every column on the same scan. The report is the
+    /// result's `diff`, and its differences are also given as graded findings.
+    ///
+    /// # Errors
+    ///
+    /// As for [`run`](Self::run).
+    pub fn run_with_profiles(&self) -> Result<Comparison> {
+        let (mut comparison, seconds) = self.with(tieout_core::diff_with_profiles)?;
+        set_runtime(&mut comparison, seconds);
+        Ok(comparison)
     }
 
-    /// Both at once, whatever the thread count: one program may be feeding both pipes.
-    fn open(&self, files: &[Files; 2], scratch: &Scratch) -> Result<[Box<dyn Dataset>; 2]> {
-        self.control.begin("opening", 0);
-        let sides = files.iter().zip([&self.a, &self.b]).collect();
-        let datasets = parallel::map(2, sides, |(files, source)| files.open(&source.file, scratch))?;
-        datasets.try_into().map_err(|_| Error::internal("a side was not opened"))
+    fn with<T>(
+        &self,
+        engine: impl FnOnce([Input<'_>; 2], &Spec, &Scratch, Option<&mut dyn Export>) -> Result<T>,
+    ) -> Result<(T, f64)> {
+        timed(self.spec.show_values, || {
+            let scratch = Scratch::new(&self.resources, &self.control)?;
+            let located = Located::new([&self.a, &self.b])?;
+            let mut output =
+                self.output.as_ref().map(|path| Output::new(path, located.paths())).transpose()?;
+            let export = output.as_mut().map(|output| output as &mut dyn Export);
+            let answer =
+                located.with_inputs(&scratch, |inputs| engine(inputs, &self.spec, &scratch, export))?;
+            self.control.check()?;
+            output.map_or(Ok(()), Output::commit)?;
+            Ok(answer)
+        })
     }
 }

@@ -26,16 +26,22 @@
 
 #![warn(missing_docs)]
 
+mod compare;
 mod diff;
 mod explain;
+mod profile;
+mod source;
 
-pub use diff::{Diff, Source};
+pub use compare::Compare;
+pub use diff::Diff;
 pub use explain::Explainer;
+pub use profile::Profiler;
+pub use source::Source;
 pub use tieout_core::{
-    Anomaly, Bin, Category, Cause, CauseKind, CellSample, ChangedPath, ColumnComparison, ColumnProfile,
-    ColumnReport, Comparison, Control, DatasetSummary, Difference, Error, ErrorKind, FileSummary, Finding,
-    Forgiven, Key, Layer, Locale, Profile, Progress, Recoding, Report, Resources, Result, RowCause,
-    RowCauseKind, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec, Status, Summary, Tolerance,
-    ValueCount, Verdict,
+    Anomaly, Bin, Category, Cause, CauseKind, CellSample, ChangedPath, Checks, ColumnComparison,
+    ColumnProfile, ColumnReport, Comparison, Control, DatasetSummary, Difference, Error, ErrorKind,
+    FileSummary, Finding, Forgiven, Key, Layer, Locale, Profile, Progress, Recoding, Report, Resources,
+    Result, RowCause, RowCauseKind, RowCounts, RowSample, RunFacts, Samples, Severity, Side, Spec, Status,
+    Summary, Tolerance, ValueCount, Verdict,
 };
 pub use tieout_files::{FileOptions, Format};

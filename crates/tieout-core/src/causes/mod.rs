@@ -7,17 +7,16 @@ mod cells;
 mod reference;
 mod remedy;
 mod rows;
-mod sample;
 mod spool;
 
 pub(crate) use rows::Repeats;
 pub(crate) use spool::{Piece, Spool};
 
 use crate::plan::Plan;
+use crate::sample::Sample;
 use crate::spill::Scratch;
 use crate::value::EncodedRow;
 use crate::{Report, Result, Spec};
-use sample::Sample;
 
 /// How many paired rows the one-sided ones are judged against.
 pub(crate) const WITNESSES: usize = 8192;

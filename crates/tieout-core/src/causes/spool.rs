@@ -12,7 +12,7 @@ use crate::spill::{Block, Scratch};
 use crate::value::{Cell, EncodedRow};
 use crate::{Result, Status};
 
-use super::sample::Place;
+use crate::sample::Place;
 
 #[derive(Default)]
 pub(crate) struct Spool {

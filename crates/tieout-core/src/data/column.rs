@@ -16,6 +16,8 @@ pub struct Column {
     pub empty_is_null: bool,
     /// Decimal places of a fixed-point type. Only a hint, for speed.
     pub scale: u8,
+    /// Its type holds fractions, whether or not its values have any.
+    pub fractional: bool,
     /// Somewhere inside its nested values are maps, whose NULL entries are not absent ones.
     pub holds_maps: bool,
     /// Somewhere inside its nested values are dates or times.
@@ -54,6 +56,7 @@ impl Column {
             declared: true,
             empty_is_null: false,
             scale: 0,
+            fractional: false,
             holds_maps: false,
             holds_instants: false,
         }
@@ -88,6 +91,7 @@ impl Column {
         let holds = |test: fn(&DataType) -> bool| kind == Kind::Nested && any_within(data_type, test);
         Self {
             scale,
+            fractional: scale > 0 || data_type.is_floating(),
             holds_maps: holds(|inner| matches!(inner, Map(..))),
             holds_instants: holds(|inner| matches!(inner, Date32 | Date64 | Timestamp(..))),
             ..Self::typed(name, kind)
@@ -100,6 +104,7 @@ impl Column {
         self.declared &= other.declared;
         self.empty_is_null |= other.empty_is_null;
         self.scale = self.scale.max(other.scale);
+        self.fractional |= other.fractional;
         self.holds_maps |= other.holds_maps;
         self.holds_instants |= other.holds_instants;
     }

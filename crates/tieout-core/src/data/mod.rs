@@ -35,6 +35,11 @@ pub trait Dataset: Send + Sync {
         Facts::default()
     }
 
+    /// How it is stored. Likewise complete after a scan.
+    fn storage(&self) -> Storage {
+        Storage::default()
+    }
+
     /// Whether leaving a column out is this format's way of saying NULL.
     fn absent_is_null(&self) -> bool {
         false
@@ -73,6 +78,24 @@ pub struct Facts {
     pub blank_rows: u64,
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct Storage {
+    /// Such as `csv` or `parquet`.
+    pub format: &'static str,
+    pub bytes: u64,
+    /// The rest is for text, where it can be told.
+    pub encoding: Option<String>,
+    pub line_ending: Option<String>,
+    pub quoting: Option<String>,
+    pub delimiter: Option<String>,
+}
+
+impl Storage {
+    pub fn new(format: &'static str, bytes: u64) -> Self {
+        Self { format, bytes, ..Self::default() }
+    }
+}
+
 pub fn changed_underfoot() -> Error {
     Error::input("the data changed while it was being compared")
         .help("run again once nothing is writing to it")
@@ -88,6 +111,12 @@ pub fn guarded<T>(name: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
         crate::ErrorKind::Cancelled => error,
         _ => error.at(name),
     })
+}
+
+/// A scan whose every step is [`guarded`].
+pub fn guarded_parts<'a>(dataset: &'a dyn Dataset, columns: &[usize]) -> Result<Parts<'a>> {
+    let mut parts = guarded(dataset.name(), || dataset.scan(columns))?;
+    Ok(Box::new(std::iter::from_fn(move || guarded(dataset.name(), || parts.next().transpose()).transpose())))
 }
 
 /// Reads a dataset in order on this thread, until `visit` has seen enough.

@@ -93,7 +93,7 @@ impl<'a> Hasher<'a> {
 
 /// Adds a word to a hash of the words before it.
 #[inline]
-pub(super) fn mix(hash: u64, word: u128) -> u64 {
+pub(crate) fn mix(hash: u64, word: u128) -> u64 {
     xxh3_64(&(word ^ u128::from(hash) << 64 ^ u128::from(hash.rotate_left(29))).to_le_bytes())
 }
 

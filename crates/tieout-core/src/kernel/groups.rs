@@ -39,6 +39,18 @@ impl Chunk {
         self.repeated.iter().map(|range| Body(&self.bytes[range.clone()]))
     }
 
+    /// `seen` counts the key's rows on each side. All of a's come before b's.
+    fn add_repeated(&mut self, range: Range<usize>, seen: &mut [u64; 2]) {
+        let side = Body(&self.bytes[range.clone()]).side().index();
+        seen[side] += 1;
+        self.repeats.keys[side] += u64::from(seen[side] == 1);
+        if side == 1 && seen[0] > 0 {
+            self.repeats.with_partner[0] += if seen[1] == 1 { seen[0] } else { 0 };
+            self.repeats.with_partner[1] += 1;
+        }
+        self.repeated.push(range);
+    }
+
     /// Notes the copies among the rows of one value.
     fn count_copies(&mut self, spellings: &[Vec<(Range<usize>, u64)>; 2]) {
         let rows = spellings.each_ref().map(|side| side.iter().map(|(_, copies)| copies).sum::<u64>());
@@ -79,15 +91,13 @@ fn chunks(
 /// Pairs rows that are sorted by key. However often a key repeats, few of its rows are held.
 pub(super) fn by_key(merge: Merge) -> impl Iterator<Item = Result<Chunk>> + Send {
     let mut key = Vec::new();
-    // While the current key is known to repeat: the sides that it has been seen on.
-    let mut repeating: Option<[bool; 2]> = None;
+    // While the current key is known to repeat: its rows so far on each side.
+    let mut repeating: Option<[u64; 2]> = None;
     chunks(merge, move |merge, chunk| {
         let Some(first) = merge.peek() else { return Ok(()) };
         if let Some(seen) = repeating.as_mut().filter(|_| first.key == key) {
-            let side = Body(first.body).side().index();
-            chunk.repeats.keys[side] += u64::from(!std::mem::replace(&mut seen[side], true));
             let range = chunk.copy(first.body);
-            chunk.repeated.push(range);
+            chunk.add_repeated(range, seen);
             return merge.advance();
         }
         first.key.clone_into(&mut key);
@@ -96,9 +106,8 @@ pub(super) fn by_key(merge: Merge) -> impl Iterator<Item = Result<Chunk>> + Send
         while let Some(record) = merge.peek().filter(|record| record.key == key) {
             let side = Body(record.body).side().index();
             if rows[side].is_some() {
-                let seen = *repeating.insert(rows.each_ref().map(Option::is_some));
-                chunk.repeats.keys = [0, 1].map(|side| chunk.repeats.keys[side] + u64::from(seen[side]));
-                chunk.repeated.extend(rows.into_iter().flatten());
+                let seen = repeating.insert([0; 2]);
+                rows.into_iter().flatten().for_each(|range| chunk.add_repeated(range, seen));
                 return Ok(());
             }
             rows[side] = Some(chunk.copy(record.body));

@@ -90,7 +90,7 @@ fn candidates(job: Job<'_>, limit: usize) -> Result<Vec<Vec<usize>>> {
     Ok(on_both.into_iter().chain(on_one).take(limit).collect())
 }
 
-fn sounds_like_a_key(name: &str) -> bool {
+pub(crate) fn sounds_like_a_key(name: &str) -> bool {
     let lower = name.to_lowercase();
     let last_word = lower.rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
     ["id", "no", "nr", "num", "pk", "sk", "ref", "sku"].contains(&last_word)

@@ -16,9 +16,13 @@ mod summary;
 mod words;
 
 pub use export::Export;
+pub(crate) use fingerprint::mix;
 pub(crate) use judge::Difference;
+pub(crate) use keys::sounds_like_a_key;
+pub(crate) use words::{Purpose, Words};
 
 use crate::causes::{self, Piece, Repeats, Spool, Witnesses};
+use crate::data::Dataset;
 use crate::parallel::in_order;
 use crate::plan::{Input, Plan};
 use crate::spill::{Merge, Scratch, Sorter};
@@ -38,12 +42,20 @@ pub fn diff(
     scratch: &Scratch,
     export: Option<&mut dyn Export>,
 ) -> Result<Report> {
-    scratch.control().begin("settling spellings", 0);
     let datasets = inputs.map(|input| input.dataset);
-    let plan = Plan::resolve(spec, inputs, scratch.threads(), scratch.control())?;
-    let plan = settle_key(Job { plan: &plan, datasets, scratch }, &spec.key)?;
-    let job = Job { plan: &plan, datasets, scratch };
+    let plan = settle_key(Plan::resolve(spec, inputs, scratch)?, datasets, &spec.key, scratch)?;
+    run(&plan, datasets, spec, scratch, export).map(|(report, _)| report)
+}
 
+/// The diff itself. Its first scan of each dataset reads every row.
+pub(crate) fn run(
+    plan: &Plan,
+    datasets: [&dyn Dataset; 2],
+    spec: &Spec,
+    scratch: &Scratch,
+    export: Option<&mut dyn Export>,
+) -> Result<(Report, Repeats)> {
+    let job = Job { plan, datasets, scratch };
     let screening = plan.suits_fingerprints().then(|| screen::screen(job)).transpose()?;
     let gathered = gather::gather(job, screening.as_ref())?;
     let witnesses =
@@ -56,19 +68,24 @@ pub fn diff(
     sinks.tally.rows.same += cleared;
     let rows = [0, 1].map(|side| cleared + gathered.rows[side] + gathered.restored_blanks[side]);
     let mut report = summary::report(job, rows, &sinks.tally, sinks.sampler.finish())?;
-    causes::explain(&mut report, &plan, spec, scratch, sinks.spool, sinks.witnesses, &sinks.repeats)?;
+    causes::explain(&mut report, plan, spec, scratch, sinks.spool, sinks.witnesses, &sinks.repeats)?;
     report.run = RunFacts {
         seconds: 0.0,
         threads: scratch.threads(),
         memory_limit_bytes: scratch.memory_limit(),
         spilled_bytes: scratch.spilled_bytes(),
     };
-    Ok(report)
+    Ok((report, sinks.repeats))
 }
 
 /// Finds the key for `--key auto`, or suggests one where there is none.
-fn settle_key(job: Job<'_>, wanted: &Key) -> Result<Plan> {
-    let mut plan = job.plan.clone();
+pub(crate) fn settle_key(
+    mut plan: Plan,
+    datasets: [&dyn Dataset; 2],
+    wanted: &Key,
+    scratch: &Scratch,
+) -> Result<Plan> {
+    let job = Job { plan: &plan, datasets, scratch };
     if *wanted == Key::Auto {
         if let Some(key) = keys::find(job)? {
             plan.findings.push(Finding::info(

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::data::{Batch, Dataset, Part, Selection, guarded};
+use crate::data::{Batch, Dataset, Part, Selection, guarded, guarded_parts};
 use crate::parallel::for_each;
 use crate::plan::Plan;
 use crate::spill::Scratch;
@@ -37,10 +37,11 @@ impl Job<'_> {
         let weights = self.datasets.map(|dataset| dataset.weight());
         control.begin(step, if weights.contains(&0) { 0 } else { weights.iter().sum() });
         let positions = Side::BOTH.map(|side| self.plan.positions(side));
-        let sources = self.datasets.iter().zip(&positions).map(|(dataset, positions)| {
-            let mut parts = guarded(dataset.name(), || dataset.scan(positions))?;
-            Ok(std::iter::from_fn(move || guarded(dataset.name(), || parts.next().transpose()).transpose()))
-        });
+        let sources = self
+            .datasets
+            .iter()
+            .zip(&positions)
+            .map(|(dataset, positions)| guarded_parts(*dataset, positions));
         let states = for_each(
             self.scratch.threads(),
             sources.collect::<Result<_>>()?,

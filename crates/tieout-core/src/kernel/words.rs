@@ -34,7 +34,7 @@ mod tag {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     /// Equal words prove the cells equal with nothing forgiven. Unequal words prove nothing.
     Fingerprint,
     /// Equal keys always get equal words.
@@ -43,14 +43,14 @@ pub(super) enum Purpose {
 
 /// The words of one column on one side.
 #[derive(Clone, Copy)]
-pub(super) struct Words<'a> {
+pub(crate) struct Words<'a> {
     pub column: &'a PlannedColumn,
     pub side: Side,
     pub purpose: Purpose,
 }
 
 impl Words<'_> {
-    pub(super) fn fill(self, cells: &Cells, out: &mut [u128]) {
+    pub(crate) fn fill(self, cells: &Cells, out: &mut [u128]) {
         let (rule, scale) = (self.rule(), i32::from(self.column.scale));
         let raw_text = self.purpose == Purpose::Fingerprint && self.column.textual;
         let plain_numbers = matches!(rule.text_as, TextAs::Number(_)) && rule.null_numbers.is_empty();
@@ -145,7 +145,7 @@ impl Words<'_> {
         &self.column.rule
     }
 
-    pub(super) fn of_cell(self, cell: Cell<'_>) -> u128 {
+    fn of_cell(self, cell: Cell<'_>) -> u128 {
         let value = match (self.purpose, cell) {
             (Purpose::Key, _) => self.rule().canonical(self.side, cell),
             (Purpose::Fingerprint, Cell::Text(text)) if self.column.textual => Value::Text(text.into()),
@@ -157,8 +157,13 @@ impl Words<'_> {
                 reading => reading.value,
             },
         };
+        self.of_value(&value)
+    }
+
+    #[inline]
+    pub(crate) fn of_value(self, value: &Value<'_>) -> u128 {
         let scale = i32::from(self.column.scale);
-        let short = match &value {
+        let short = match value {
             Value::Null => Some(NULL),
             Value::Text(text) => Some(text_word(text.as_bytes())),
             Value::Boolean(value) => word(tag::BOOLEAN, (*value).into()),
@@ -171,11 +176,7 @@ impl Words<'_> {
             Value::Bytes(bytes) => Some(xxh3_128_with_seed(bytes, 2)),
             Value::Number(_) | Value::Nested(_) => None,
         };
-        short.unwrap_or_else(|| {
-            let mut bytes = Vec::new();
-            value.encode(&mut bytes);
-            xxh3_128_with_seed(&bytes, 1)
-        })
+        short.unwrap_or_else(|| xxh3_128_with_seed(&value.encoded(), 1))
     }
 }
 

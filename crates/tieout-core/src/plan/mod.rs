@@ -7,10 +7,12 @@ mod settle;
 use std::ops::ControlFlow;
 
 use crate::data::{Column, Dataset, read_in_order};
-use crate::equality::Rule;
+use crate::equality::{Rule, TextAs};
+use crate::spill::Scratch;
 use crate::value::Cell;
 use crate::{Control, Finding, Locale, Result, Severity, Side, Spec};
 use pairing::Pairing;
+pub(crate) use pairing::map_flag;
 
 /// One side of a comparison.
 #[derive(Clone, Copy)]
@@ -25,7 +27,17 @@ pub(crate) struct Plan {
     pub columns: Vec<PlannedColumn>,
     /// Positions in `columns`; empty to compare whole rows.
     pub key: Vec<usize>,
+    /// For each side, the positions of wanted columns that the other side lacks.
+    pub unpaired: [Vec<usize>; 2],
     pub findings: Vec<Finding>,
+}
+
+/// Where `compare` asks less of the two sides than `diff` does.
+#[derive(Default)]
+pub(crate) struct Leniency<'a> {
+    pub may_share_nothing: bool,
+    /// Text columns, by their positions, to read as more than text.
+    pub read_as: &'a [([usize; 2], TextAs)],
 }
 
 #[derive(Debug, Clone)]
@@ -37,7 +49,7 @@ pub(crate) struct PlannedColumn {
     /// `rule` as it would be if the column were not part of the key.
     pub value_rule: Rule,
     /// The rule that it takes if it is part of the key.
-    key_rule: Rule,
+    pub key_rule: Rule,
     /// Both sides hold text, so equal cells usually have equal bytes.
     pub textual: bool,
     /// Both sides hold typed numbers.
@@ -50,23 +62,61 @@ pub(crate) struct PlannedColumn {
 
 impl Plan {
     /// Reads the head of each dataset, to settle spellings. `Key::Auto` is left without a key.
-    pub(crate) fn resolve(
+    pub(crate) fn resolve(spec: &Spec, inputs: [Input<'_>; 2], scratch: &Scratch) -> Result<Self> {
+        Self::resolve_with(spec, inputs, &Leniency::default(), scratch)
+    }
+
+    pub(crate) fn resolve_with(
         spec: &Spec,
         inputs: [Input<'_>; 2],
-        threads: usize,
-        control: &Control,
+        leniency: &Leniency<'_>,
+        scratch: &Scratch,
     ) -> Result<Self> {
+        let control = scratch.control();
+        control.begin("settling spellings", 0);
         let pairing = Pairing::new(spec, inputs.map(|input| input.dataset))?;
+        if !leniency.may_share_nothing {
+            pairing.check_shared()?;
+        }
         let mut findings = Vec::new();
         for side in Side::BOTH {
             for &position in &pairing.unpaired[side.index()] {
                 findings.push(report_unpaired(inputs, side, position, &pairing, control)?);
             }
         }
-        let mut columns = rules::plan_columns(spec, &pairing)?;
-        findings.extend(settle::settle(&mut columns, &pairing, inputs, threads, control)?);
+        let mut columns = rules::plan_columns(spec, &pairing, leniency.read_as)?;
+        findings.extend(settle::settle(&mut columns, &pairing, inputs, scratch.threads(), control)?);
         columns.iter_mut().for_each(|column| column.value_rule = column.rule.clone());
-        Ok(Self { columns, key: Vec::new(), findings }.with_key(pairing.key))
+        Ok(Self { columns, key: Vec::new(), unpaired: pairing.unpaired, findings }.with_key(pairing.key))
+    }
+
+    /// Every column of one dataset, in order, as it reads when it faces itself.
+    pub(crate) fn alone(spec: &Spec, input: Input<'_>, scratch: &Scratch) -> Result<Self> {
+        let Spec { trim, null_equals_empty, .. } = *spec;
+        Self::resolve(
+            &Spec { trim, null_equals_empty, null_values: spec.null_values.clone(), ..Spec::default() },
+            [input; 2],
+            scratch,
+        )
+    }
+
+    /// The columns paired, each side with the spellings of its plan `alone`. For profiles only.
+    pub(crate) fn apart(spec: &Spec, inputs: [Input<'_>; 2], alone: &[Self; 2]) -> Result<Self> {
+        let pairing = Pairing::new(spec, inputs.map(|input| input.dataset))?;
+        let mut columns = rules::plan_columns(spec, &pairing, &[])?;
+        for column in &mut columns {
+            for (side, alone) in alone.iter().enumerate() {
+                let own =
+                    alone.columns.get(column.positions[side]).map(|own| own.rule.spellings[side].clone());
+                column.value_rule.spellings[side] = own.unwrap_or_default();
+            }
+        }
+        Ok(Self { columns, key: pairing.key, unpaired: pairing.unpaired, findings: Vec::new() })
+    }
+
+    /// The positions of the columns that pair, and of each side's that do not.
+    pub(crate) fn pairing(spec: &Spec, inputs: [Input<'_>; 2]) -> Result<(Vec<[usize; 2]>, [Vec<usize>; 2])> {
+        Pairing::new(spec, inputs.map(|input| input.dataset)).map(|pairing| (pairing.pairs, pairing.unpaired))
     }
 
     pub(crate) fn with_key(mut self, key: Vec<usize>) -> Self {
@@ -79,7 +129,8 @@ impl Plan {
     /// The same comparison of the key's columns alone.
     pub(crate) fn only_key(&self, key: &[usize]) -> Self {
         let columns = key.iter().map(|&column| self.columns[column].clone()).collect();
-        Self { columns, key: Vec::new(), findings: Vec::new() }.with_key((0..key.len()).collect())
+        Self { columns, key: Vec::new(), unpaired: Default::default(), findings: Vec::new() }
+            .with_key((0..key.len()).collect())
     }
 
     pub(crate) fn positions(&self, side: Side) -> Vec<usize> {
@@ -123,7 +174,7 @@ fn report_unpaired(
     if side == Side::A
         && let Some(likely) = pairing.nearest_unpaired(other, name)
     {
-        message += &format!("; if it was renamed, add {}", pairing::map_flag(name, likely));
+        message += &format!("; if it was renamed, add {}", map_flag(name, likely));
     }
     Ok(Finding::new("column-one-sided", Severity::Critical, message).on(side).about(name))
 }

@@ -49,9 +49,7 @@ impl<'a> Pairing<'a> {
             let position = pairing.pairs.iter().position(|known| *known == pair);
             pairing.key.extend(position.filter(|position| !pairing.key.contains(position)));
         }
-        if pairing.pairs.is_empty() && !columns[0].is_empty() {
-            return Err(pairing.nothing_to_compare());
-        }
+
         Ok(pairing)
     }
 
@@ -211,11 +209,14 @@ impl<'a> Pairing<'a> {
         Ok(())
     }
 
-    fn nothing_to_compare(&self) -> Error {
+    pub(super) fn check_shared(&self) -> Result<()> {
+        if !self.pairs.is_empty() || self.columns[0].is_empty() {
+            return Ok(());
+        }
         let [a, b] = Side::BOTH.map(|side| listed(self.names(side), 6));
-        Error::usage("the two sides have no column in common to compare")
+        Err(Error::usage("the two sides have no column in common to compare")
             .found(&format!("a has {a}; b has {b}"))
-            .help("pair columns with --map A_NAME=B_NAME, or check --no-header, --header-line, --include and --exclude")
+            .help("pair columns with --map A_NAME=B_NAME, or check --no-header, --header-line, --include and --exclude"))
     }
 }
 
@@ -227,6 +228,6 @@ fn loose(name: &str) -> String {
     fold_case(name.trim()).nfc().collect()
 }
 
-pub(super) fn map_flag(in_a: &str, in_b: &str) -> String {
+pub(crate) fn map_flag(in_a: &str, in_b: &str) -> String {
     format!("--map {}", shell_word(&format!("{in_a}={in_b}")))
 }

@@ -15,13 +15,22 @@ use crate::{Error, Result, Spec};
 /// Wider scales would overflow the fast paths that the scale exists for.
 const MAX_SCALE: u8 = 18;
 
-pub(super) fn plan_columns(spec: &Spec, pairing: &Pairing<'_>) -> Result<Vec<PlannedColumn>> {
+pub(super) fn plan_columns(
+    spec: &Spec,
+    pairing: &Pairing<'_>,
+    read_as: &[([usize; 2], TextAs)],
+) -> Result<Vec<PlannedColumn>> {
     let null_words: Arc<[String]> =
         spec.null_values.iter().map(|word| if spec.trim { trim(word) } else { word }.to_owned()).collect();
     let mut columns: Vec<_> = (0..pairing.pairs.len())
         .map(|pair| {
             let [a, b] = pairing.columns(pair);
-            let rule = default_rule(spec, a, b, &null_words);
+            let mut rule = default_rule(spec, a, b, &null_words);
+            if let Some(&(_, text_as)) =
+                read_as.iter().find(|(positions, _)| *positions == pairing.pairs[pair])
+            {
+                (rule.text_as, rule.declared) = (text_as, false);
+            }
             PlannedColumn {
                 names: [a.name.clone(), b.name.clone()],
                 positions: pairing.pairs[pair],

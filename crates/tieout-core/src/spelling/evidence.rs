@@ -23,8 +23,8 @@ pub(crate) struct Evidence {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Dates {
-    count: u64,
-    iso: u64,
+    pub count: u64,
+    pub iso: u64,
     /// Each pattern, the values that it fits, and the first of them.
     patterns: Vec<(DatePattern, u64, String)>,
     /// Values that fit day first and month first alike.
@@ -35,16 +35,16 @@ pub(crate) struct Dates {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Numbers {
-    count: u64,
+    pub count: u64,
     /// Values that can be read only with a decimal point, and only with a decimal comma.
     only_with: [u64; 2],
     /// Whether any of those really has a fraction, rather than several groups of thousands.
-    fraction_with: [bool; 2],
+    pub fraction_with: [bool; 2],
     /// Whether any value has thousands set off, if read with a point, and with a comma.
     grouped_with: [bool; 2],
     /// The first value with a comma in it, such as `1,234`.
     first_with_comma: Option<String>,
-    currencies: Vec<(&'static str, u64)>,
+    pub currencies: Vec<(&'static str, u64)>,
     other_minus: bool,
     /// A bit for each number of digits seen after a value's last point or comma.
     tail_widths: u64,

@@ -3,13 +3,14 @@
 mod footer;
 mod sniff;
 mod split;
+mod storage;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use arrow_array::StringViewArray;
 use arrow_buffer::Buffer;
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection};
+use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection, Storage};
 use tieout_core::parallel::lock;
 use tieout_core::words::counted;
 use tieout_core::{Error, Result};
@@ -66,6 +67,10 @@ impl Dataset for Csv {
 
     fn weight(&self) -> u64 {
         self.text.origin.stream_size()
+    }
+
+    fn storage(&self) -> Storage {
+        storage::describe(&self.text, &self.layout)
     }
 
     fn facts(&self) -> Facts {

@@ -6,7 +6,9 @@ mod records;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
-use tieout_core::data::{Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, changed_underfoot};
+use tieout_core::data::{
+    Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage, changed_underfoot,
+};
 use tieout_core::parallel::for_each;
 use tieout_core::spill::Scratch;
 use tieout_core::{Error, Result};
@@ -169,6 +171,10 @@ impl Dataset for Json {
 
     fn weight(&self) -> u64 {
         self.text.origin.stream_size()
+    }
+
+    fn storage(&self) -> Storage {
+        self.text.storage("json")
     }
 
     fn facts(&self) -> Facts {

@@ -17,7 +17,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetStatisticsPolicy, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::SchemaDescriptor;
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection};
+use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage};
 use tieout_core::spill::FileSlice;
 use tieout_core::{Error, Finding, Result};
 
@@ -138,6 +138,10 @@ impl Dataset for Parquet {
 
     fn weight(&self) -> u64 {
         self.row_groups().iter().map(|group| group.compressed_size() as u64).sum()
+    }
+
+    fn storage(&self) -> Storage {
+        Storage::new("parquet", self.origin.size)
     }
 
     fn facts(&self) -> Facts {

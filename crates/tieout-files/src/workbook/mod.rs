@@ -9,7 +9,7 @@ mod choice;
 
 use std::ops::ControlFlow;
 
-use tieout_core::data::{Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection};
+use tieout_core::data::{Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage};
 use tieout_core::spill::{Block, Scratch};
 use tieout_core::value::{Cell, EncodedRow};
 use tieout_core::{Error, Result};
@@ -25,6 +25,7 @@ const BLOCK_BYTES: usize = 256 << 10;
 
 pub(crate) struct Sheet {
     name: String,
+    size: u64,
     blocks: Vec<Block>,
     /// The numbers of the rows that are data.
     body: std::ops::Range<u64>,
@@ -47,7 +48,15 @@ impl Sheet {
                 .help("a table without rows still has a header; choose another sheet with --sheet"));
         }
         let facts = Facts { findings: finding.into_iter().collect(), blank_rows: 0 };
-        let mut sheet = Self { name: origin.name, blocks, body: 0..0, left: 0, columns: Vec::new(), facts };
+        let mut sheet = Self {
+            size: origin.size,
+            name: origin.name,
+            blocks,
+            body: 0..0,
+            left: 0,
+            columns: Vec::new(),
+            facts,
+        };
         sheet.lay_out(options).map(|()| sheet)
     }
 
@@ -200,6 +209,10 @@ impl Dataset for Sheet {
 
     fn weight(&self) -> u64 {
         self.blocks.iter().map(|block| block.size() as u64).sum()
+    }
+
+    fn storage(&self) -> Storage {
+        Storage::new("excel", self.size)
     }
 
     fn facts(&self) -> Facts {

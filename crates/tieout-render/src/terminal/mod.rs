@@ -29,6 +29,11 @@ pub fn report(report: &Report, width: usize) -> String {
     page(&heading, [counts(report, inner), differences::lines(report, inner), notes])
 }
 
+/// One labelled line.
+pub fn remark(label: &str, text: &str) -> String {
+    Styled::new(BOLD, label).and(PLAIN, &format!(" {text}")).ansi + "\n"
+}
+
 pub fn error(error: &Error) -> String {
     let (cause, details) = error.lines();
     let details = details.map(|(label, text)| {

@@ -28,9 +28,9 @@ mod unicode_form;
 mod whitespace;
 
 use super::Case;
-use super::sample::{Place, Sample, rank};
 use super::spool::{ChangedCell, for_changed_rows, read_count, write_count};
 use crate::equality::Outcome;
+use crate::sample::{Place, Sample, rank};
 use crate::spill::Block;
 use crate::value::{Cell, EncodedRow};
 use crate::{Cause, CauseKind, CellSample, ColumnReport, Result};

@@ -13,6 +13,8 @@ pub(super) const REFERENCE: &str = "Every row that repeats on this side is an ex
 pub(crate) struct Repeats {
     /// Keys that repeat on either side, and that this side has.
     pub keys: [u64; 2],
+    /// Rows whose key repeats, and is on the other side too.
+    pub with_partner: [u64; 2],
     /// Rows that are equal throughout to an earlier row of this side.
     pub copies: [u64; 2],
     /// Those of the copies that the other side has no equal left for.
@@ -26,6 +28,7 @@ impl Repeats {
     pub(crate) fn add(&mut self, later: &Self) {
         for side in 0..2 {
             self.keys[side] += later.keys[side];
+            self.with_partner[side] += later.with_partner[side];
             self.copies[side] += later.copies[side];
             self.surplus[side] += later.surplus[side];
             self.first[side] = self.first[side].take().or_else(|| later.first[side].clone());

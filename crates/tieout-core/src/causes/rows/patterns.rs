@@ -7,8 +7,8 @@ use std::ops::{Bound, RangeBounds};
 
 use super::{example, only_in, range, segment};
 use crate::causes::Case;
-use crate::causes::sample::{Place, Sample, rank};
 use crate::causes::spool::for_rows;
+use crate::sample::{Place, Sample, rank};
 use crate::spelling::Grammar;
 use crate::spill::Block;
 use crate::value::{Cell, EncodedRow, Value, tag};
@@ -99,9 +99,7 @@ fn order(case: Case<'_>, side: Side, column: usize, cell: Cell<'_>) -> Vec<u8> {
         }
         value => value,
     };
-    let mut bytes = Vec::new();
-    value.encode(&mut bytes);
-    bytes
+    value.encoded()
 }
 
 pub(super) fn explain(case: Case<'_>, side: Side, blocks: &[Block]) -> Result<Vec<RowCause>> {

@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 /// The items of lowest rank that fit the limits. Ranks should be hashes.
 #[derive(Clone)]
-pub(super) struct Sample {
+pub(crate) struct Sample {
     most_items: usize,
     most_bytes: usize,
     bytes: usize,
@@ -17,12 +17,12 @@ pub(super) struct Sample {
 const FEWEST_ITEMS: usize = 8;
 
 impl Sample {
-    pub(super) fn new(most_items: usize, most_bytes: usize) -> Self {
+    pub(crate) fn new(most_items: usize, most_bytes: usize) -> Self {
         Self { most_items, most_bytes, bytes: 0, kept: BinaryHeap::new(), cutoff: None }
     }
 
     /// `write` is called only if the item gets in.
-    pub(super) fn offer(&mut self, rank: u64, write: impl FnOnce(&mut Vec<u8>)) {
+    pub(crate) fn offer(&mut self, rank: u64, write: impl FnOnce(&mut Vec<u8>)) {
         if self.cutoff.is_none_or(|cutoff| rank < cutoff) {
             let mut item = Vec::new();
             write(&mut item);
@@ -47,7 +47,7 @@ impl Sample {
         }
     }
 
-    pub(super) fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
         self.cutoff = self.cutoff.into_iter().chain(other.cutoff).min();
         self.bytes += other.bytes;
         self.kept.append(&mut other.kept);
@@ -55,19 +55,19 @@ impl Sample {
     }
 
     /// Whether nothing was turned away.
-    pub(super) fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.cutoff.is_none()
     }
 
     /// In order of rank, which is as good as shuffled.
-    pub(super) fn into_items(self) -> Vec<Vec<u8>> {
+    pub(crate) fn into_items(self) -> Vec<Vec<u8>> {
         self.kept.into_sorted_vec().into_iter().map(|(_, item)| item).collect()
     }
 }
 
-/// Where a difference stands among all of them, in key order: its block, and its place there.
-pub(super) type Place = (usize, usize);
+/// Where an item stands among all of them: its block or part, and its place there.
+pub(crate) type Place = (usize, usize);
 
-pub(super) fn rank(place: Place) -> u64 {
+pub(crate) fn rank(place: Place) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&((place.0 as u128) << 64 | place.1 as u128).to_le_bytes())
 }
