@@ -31,9 +31,11 @@ pub fn comparison(comparison: &Comparison) -> Result<String> {
 }
 
 fn entry(column: &ColumnProfile, is_key: bool) -> Vec<String> {
-    // dbt puts double quotes round a name, but does not double those inside it.
-    let mut lines = vec![format!("- name: {}", yaml(&jinja(&column.name.replace('"', "\"\""))))];
-    if quoting::needs_quotes(&column.name) {
+    // Only some dbt adapters double a quote inside a name, so such a name is quoted here.
+    let has_quote = column.name.contains('"');
+    let name = if has_quote { identifier(&column.name) } else { column.name.clone() };
+    let mut lines = vec![format!("- name: {}", yaml(&jinja(&name)))];
+    if !has_quote && quoting::needs_quotes(&column.name) {
         lines.push("  quote: true".into());
     }
     let mut tests = Vec::new();

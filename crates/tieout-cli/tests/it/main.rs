@@ -9,6 +9,7 @@ mod cases;
 mod damage;
 mod dialects;
 mod errors;
+mod explain;
 mod flags;
 mod folders;
 mod formats;
