@@ -17,6 +17,7 @@ mod large;
 mod output;
 #[cfg(unix)]
 mod pipes;
+mod reports;
 mod spellings;
 mod terminal;
 mod titles;

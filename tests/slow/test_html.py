@@ -1,0 +1,184 @@
+"""The reports as their readers see them: HTML in Chromium, YAML in PyYAML, Markdown in a parser."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+from playwright.sync_api import Browser, Page, expect, sync_playwright
+
+HOSTILE = [
+    "<script>window.ran = 1</script>",
+    '"><img src=x.png onerror="window.ran = 1">',
+    "</title></svg></style><svg onload='window.ran = 1'>",
+    "[link](javascript:ran=1) ![picture](x.png) | `code` \\| **bold**",
+    "{{ 7 * 7 }} &amp; two\nlines \u202e\u200b\u0085\u2028\ufffe",
+]
+# Each is something other than text to a reader of YAML 1.1, unless it is quoted.
+LOOKALIKES = ["no", "On", "007", "1.0", "1e3", "1_000", "12:30:45", "2024-01-31", "~", "null", "=", "<<"]
+HOSTILE_COLUMN = "<img src=x.png onerror=ran=1>|`"
+HOSTILE_FILE = "<b onclick=ran=1>[b](b).csv"
+
+Open = Callable[..., Page]
+
+
+def write_csv(path: Path, header: list[str], rows: list[list[object]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """Every report on a pair with lost rows, new NULLs, a new column order and hostile text."""
+    folder = tmp_path_factory.mktemp("reports")
+    a = [[n, n * 1.5, "plain", "plain"] for n in range(400)]
+    b = [[n, "" if n % 8 == 0 else n * 1.5, HOSTILE[n % 5], "plain"] for n in range(300)]
+    for row, lookalike in zip(b, LOOKALIKES, strict=False):
+        row[3] = lookalike
+    write_csv(folder / "a.csv", ["id", "revenue", HOSTILE_COLUMN, "code"], a)
+    write_csv(folder / HOSTILE_FILE, ["code", HOSTILE_COLUMN, "revenue", "id"], [row[::-1] for row in b])
+    formats = [f"--report={name}" for name in ("html", "json", "yaml", "markdown")]
+    binary = Path(os.environ["TIEOUT"]).resolve()
+    command = [binary, "compare", "a.csv", HOSTILE_FILE, "--key=id", "--samples=20", *formats]
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def anomalies(reports: Path) -> list[dict[str, object]]:
+    return json.loads((reports / "report.json").read_bytes())["anomalies"]
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    chromium = shutil.which("chromium")
+    assert chromium, "these tests need `chromium` on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_report(browser: Browser, reports: Path) -> Iterator[Open]:
+    """Opens the page. Whatever a test then does, the page must fetch nothing and log no error."""
+    address = (reports / "report.html").as_uri()
+    requests: list[str] = []
+    errors: list[str] = []
+
+    def open_with(**options: object) -> Page:
+        page = browser.new_page(offline=True, **options)
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.goto(address)
+        return page
+
+    yield open_with
+    for context in browser.contexts:
+        context.close()
+    assert (set(requests), errors) == ({address}, [])
+
+
+def is_dark(page: Page) -> bool:
+    colour = page.evaluate("getComputedStyle(document.documentElement).backgroundColor")
+    return all(int(part) < 64 for part in colour.removeprefix("rgb(").removesuffix(")").split(","))
+
+
+def test_it_reads_without_scripts(open_report: Open, anomalies: list[dict[str, object]]) -> None:
+    page = open_report(java_script_enabled=False)
+    expect(page.locator("h1")).to_have_text("CRITICAL")
+    expect(page.locator(".finding:visible")).to_have_count(len(anomalies))
+    failures = [each for each in anomalies if each["severity"] in ("critical", "warning")]
+    assert 0 < len(failures) < len(anomalies)
+    expect(page.locator(".finding .body:visible")).to_have_count(len(failures))
+    expect(page.locator("#distributions svg").first).to_be_visible()
+    expect(page.locator("#filters")).to_be_hidden()
+
+
+def test_filters_combine(open_report: Open, anomalies: list[dict[str, object]]) -> None:
+    page = open_report()
+    shown = page.locator(".finding:visible")
+    page.locator(".chip.critical input").uncheck()
+    lesser = [each for each in anomalies if each["severity"] != "critical"]
+    expect(shown).to_have_count(len(lesser))
+    expect(page.locator("#shown")).to_have_text(f"{len(lesser)} of {len(anomalies)}")
+    page.locator("#layer").select_option("referential")
+    expect(shown).to_have_count(sum(each["layer"] == "referential" for each in lesser))
+    page.locator(".chip.critical input").check()
+    page.locator("#layer").select_option("")
+    expect(shown).to_have_count(len(anomalies))
+
+
+def test_search_reaches_findings_samples_and_columns(open_report: Open) -> None:
+    page = open_report()
+    page.locator("#search").fill("REVENUE")
+    for part in (".finding", ".difference", ".columns tbody"):
+        assert set(page.locator(f"{part}:visible .name").all_text_contents()) == {"revenue"}
+    page.locator("#search").fill("no-such-word")
+    expect(page.locator("[data-item]:visible")).to_have_count(0)
+    expect(page.get_by_text("No finding matches.")).to_be_visible()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_theme_follows_the_system_until_switched(open_report: Open, scheme: str) -> None:
+    page = open_report(color_scheme=scheme)
+    assert is_dark(page) == (scheme == "dark")
+    page.locator("#theme").click()
+    assert is_dark(page) == (scheme == "light")
+
+
+def test_it_fits_a_phone(open_report: Open) -> None:
+    page = open_report(viewport={"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_print_shows_closed_findings(open_report: Open, anomalies: list[dict[str, object]]) -> None:
+    page = open_report()
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator(".finding .body:visible")).to_have_count(len(anomalies))
+    expect(page.locator("#filters")).to_be_hidden()
+
+
+@pytest.mark.parametrize("without_policy", [False, True])
+def test_data_stays_text_in_html(open_report: Open, without_policy: bool) -> None:
+    page = open_report(bypass_csp=without_policy)
+    assert page.evaluate("window.ran") is None
+    expect(page.locator("script")).to_have_count(1)
+    expect(page.locator("img, a, [onload], [onerror], [onclick]")).to_have_count(0)
+    text = page.locator("body").inner_text()
+    for wanted in [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE, "{{ 7 * 7 }} &amp;", "U+202E"]:
+        assert wanted in text
+    assert "\u202e" not in text
+
+
+def test_the_policy_allows_no_other_script(browser: Browser, reports: Path) -> None:
+    altered = reports / "altered.html"
+    html = (reports / "report.html").read_bytes()
+    altered.write_bytes(html.replace(b"<main>", b"<main><script>window.ran = 1</script>"))
+    with browser.new_page(offline=True) as page:
+        page.goto(altered.as_uri())
+        assert page.evaluate("window.ran") is None
+        expect(page.locator("#filters")).to_be_visible()
+
+
+def test_yaml_equals_json(reports: Path) -> None:
+    expected = json.loads((reports / "report.json").read_bytes())
+    samples = {sample["b"] for sample in expected["diff"]["samples"]["changed"]}
+    assert samples >= {*LOOKALIKES, *HOSTILE}
+    # Compared as text, because Python takes True for 1 and ignores the order of fields.
+    assert json.dumps(yaml.safe_load((reports / "report.yaml").read_bytes())) == json.dumps(expected)
+
+
+def test_data_stays_text_in_markdown(reports: Path) -> None:
+    blocks = MarkdownIt().enable("table").parse((reports / "report.md").read_text(encoding="utf-8"))
+    tokens = [*blocks, *(token for block in blocks for token in block.children or [])]
+    assert not {token.type for token in tokens} & {"html_block", "html_inline", "link_open", "image"}
+    spans = [token.content for token in tokens if token.type == "code_inline"]
+    for wanted in [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE]:
+        assert any(wanted in span for span in spans), wanted
