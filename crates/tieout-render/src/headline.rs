@@ -104,6 +104,15 @@ pub(crate) fn column_of(anomaly: &Anomaly) -> Option<&str> {
     (anomaly.column != Anomaly::WHOLE_FILE).then_some(&anomaly.column)
 }
 
+/// The message, saying so if it rests on an estimate.
+pub(crate) fn message(anomaly: &Anomaly) -> String {
+    format!("{}{}", anomaly.message, if is_estimate(anomaly) { " (estimated)" } else { "" })
+}
+
+fn is_estimate(anomaly: &Anomaly) -> bool {
+    anomaly.evidence.get("approximate").is_some_and(|approximate| approximate == true)
+}
+
 /// `2 critical`, `1 warning`, `0 suggestions`.
 pub(crate) fn tally(comparison: &Comparison, severity: Severity) -> String {
     let count = findings(comparison, severity).count() as u64;

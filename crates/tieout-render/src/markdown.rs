@@ -8,7 +8,7 @@ use tieout_core::{Comparison, Report, Severity};
 use crate::differences::{Subject, causes, entries, examples, extent, row_samples};
 use crate::figures::size;
 use crate::headline::{
-    Headline, SEVERITIES, column_of, findings, key_in_words, plain_diff, row_counts, run_in_words,
+    Headline, SEVERITIES, column_of, findings, key_in_words, message, plain_diff, row_counts, run_in_words,
     share_same, tally,
 };
 use crate::legible::{excerpts, key_text, one_line, quote_for, visible, visible_change};
@@ -81,7 +81,7 @@ fn graded(comparison: &Comparison, severity: Severity) -> Vec<String> {
         [
             anomaly.layer.to_string(),
             column,
-            text(&anomaly.message),
+            text(&message(anomaly)),
             prose(&anomaly.explanation),
             prose(&anomaly.remedy),
         ][..width]

@@ -3,7 +3,7 @@
 use tieout_core::words::{counted, listed};
 use tieout_core::{Comparison, Finding, Forgiven, Report, Severity};
 
-use crate::headline::{Tone, plain_diff};
+use crate::headline::Tone;
 
 /// Sentences under one label.
 #[derive(serde::Serialize)]
@@ -14,9 +14,7 @@ pub(crate) struct Notes {
 }
 
 pub(crate) fn of_comparison(comparison: &Comparison) -> Vec<Notes> {
-    // Without graded findings, nothing else would tell of a column that is on one side only.
-    let ungraded = plain_diff(comparison).filter(|_| comparison.anomalies.is_empty());
-    grouped(ungraded.map_or(&comparison.notes, |report| &report.findings), comparison.diff.as_ref())
+    grouped(&comparison.notes, comparison.diff.as_ref())
 }
 
 pub(crate) fn grouped(findings: &[Finding], diff: Option<&Report>) -> Vec<Notes> {

@@ -13,6 +13,7 @@ pub(super) struct Evidence {
     /// `x_a` beside `x_b`.
     pairs: Vec<(String, String, String)>,
     singles: Vec<(String, String)>,
+    estimated: bool,
 }
 
 pub(super) fn arrange(evidence: &BTreeMap<String, Value>) -> Evidence {
@@ -22,8 +23,16 @@ pub(super) fn arrange(evidence: &BTreeMap<String, Value>) -> Evidence {
             let stem = name.strip_suffix(own)?;
             Some((stem, evidence.get(&format!("{stem}{other}"))?))
         };
-        if let Some((stem, b)) = twin("_a", "_b") {
-            arranged.pairs.push((stem.replace('_', " "), in_words(stem, value), in_words(stem, b)));
+        if name == "approximate" {
+            arranged.estimated = value != false;
+        } else if let Some((stem, b)) = twin("_a", "_b") {
+            let mut words = [value, b].map(|side| in_words(stem, side));
+            // Rounding must not hide the very difference that was found.
+            if words[0] == words[1] && value != b && value.is_number() {
+                words = [value, b].map(Value::to_string);
+            }
+            let [in_a, in_b] = words;
+            arranged.pairs.push((stem.replace('_', " "), in_a, in_b));
         } else if twin("_b", "_a").is_none() {
             arranged.singles.push((name.replace('_', " "), in_words(name, value)));
         }

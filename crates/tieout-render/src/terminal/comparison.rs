@@ -5,7 +5,7 @@ use tieout_core::{Anomaly, Comparison, Severity};
 
 use super::text::{BOLD, DIM, PLAIN, Styled, flow, wrap};
 use super::{counts, heading, inner_width, notes, page, style, totals};
-use crate::headline::{Headline, SEVERITIES, column_of, findings, plain_diff, run_in_words, tally};
+use crate::headline::{Headline, SEVERITIES, column_of, findings, message, plain_diff, run_in_words, tally};
 use crate::legible::one_line;
 
 /// Room for the longest layer's name, in brackets and indented.
@@ -51,7 +51,7 @@ fn finding(anomaly: &Anomaly, width: usize) -> Vec<Styled> {
         )
     };
     let column = column_of(anomaly).map(|column| Styled::new(BOLD, column).and(PLAIN, ":"));
-    let mut lines = sentence(column, &anomaly.message);
+    let mut lines = sentence(column, &message(anomaly));
     for (label, prose) in [("why:", &anomaly.explanation), ("remedy:", &anomaly.remedy)] {
         lines
             .extend(prose.iter().flat_map(|prose| sentence(Some(Styled::new(DIM, label)), &one_line(prose))));
