@@ -118,7 +118,9 @@ def test_search_reaches_findings_samples_and_columns(open_report: Open) -> None:
     page = open_report()
     page.locator("#search").fill("REVENUE")
     for part in (".finding", ".difference", ".columns tbody"):
-        assert set(page.locator(f"{part}:visible .name").all_text_contents()) == {"revenue"}
+        shown = page.locator(f"{part}:visible").all_text_contents()
+        assert 0 < len(shown) < page.locator(part).count()
+        assert all("revenue" in text for text in shown)
     page.locator("#search").fill("no-such-word")
     expect(page.locator("[data-item]:visible")).to_have_count(0)
     expect(page.get_by_text("No finding matches.")).to_be_visible()

@@ -18,7 +18,8 @@ pub(super) struct Evidence {
 
 pub(super) fn arrange(evidence: &BTreeMap<String, Value>) -> Evidence {
     let mut arranged = Evidence::default();
-    for (name, value) in evidence {
+    // The page has the causes in words, in its section on rows.
+    for (name, value) in evidence.iter().filter(|(name, _)| *name != "causes") {
         let twin = |own: &str, other: &str| {
             let stem = name.strip_suffix(own)?;
             Some((stem, evidence.get(&format!("{stem}{other}"))?))
@@ -34,7 +35,7 @@ pub(super) fn arrange(evidence: &BTreeMap<String, Value>) -> Evidence {
             let [in_a, in_b] = words;
             arranged.pairs.push((stem.replace('_', " "), in_a, in_b));
         } else if twin("_b", "_a").is_none() {
-            arranged.singles.push((name.replace('_', " "), in_words(name, value)));
+            arranged.singles.push((name.trim_end_matches("_pct").replace('_', " "), in_words(name, value)));
         }
     }
     arranged
