@@ -5,7 +5,9 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from collections.abc import Callable, Iterator
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -24,8 +26,20 @@ HOSTILE = [
 LOOKALIKES = ["no", "On", "007", "1.0", "1e3", "1_000", "12:30:45", "2024-01-31", "~", "null", "=", "<<"]
 HOSTILE_COLUMN = "<img src=x.png onerror=ran=1>|`"
 HOSTILE_FILE = "<b onclick=ran=1>[b](b).csv"
+ANSWER = {"explanation": "=1+1 <img src=x.png> is why.", "remedy": "See [this](x) | *that*."}
 
 Open = Callable[..., Page]
+
+
+class Model(BaseHTTPRequestHandler):
+    """Gives the first finding of each layer the same answer."""
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(200)
+        self.end_headers()
+        reply = {"choices": [{"message": {"content": json.dumps({"0": ANSWER})}}]}
+        self.wfile.write(json.dumps(reply).encode())
 
 
 def write_csv(path: Path, header: list[str], rows: list[list[object]]) -> None:
@@ -43,10 +57,15 @@ def reports(tmp_path_factory: pytest.TempPathFactory) -> Path:
         row[3] = lookalike
     write_csv(folder / "a.csv", ["id", "revenue", HOSTILE_COLUMN, "code"], a)
     write_csv(folder / HOSTILE_FILE, ["code", HOSTILE_COLUMN, "revenue", "id"], [row[::-1] for row in b])
-    formats = [f"--report={name}" for name in ("html", "json", "yaml", "markdown")]
+    formats = [f"--report={name}" for name in ("html", "json", "yaml", "markdown", "csv")]
     binary = Path(os.environ["TIEOUT"]).resolve()
-    command = [binary, "compare", "a.csv", HOSTILE_FILE, "--key=id", "--samples=20", *formats]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    command = [binary, "compare", "a.csv", HOSTILE_FILE, "--key=id", "--samples=20", "--explain", *formats]
+    with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server, (folder / "terminal.txt").open("w") as out:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/v1"
+        settings = {"TIEOUT_EXPLAIN_BASE_URL": address, "TIEOUT_EXPLAIN_MODEL": "stand-in"}
+        subprocess.run(command, cwd=folder, env=settings, check=True, stdout=out)
+        server.shutdown()
     return folder
 
 
@@ -154,7 +173,7 @@ def test_data_stays_text_in_html(open_report: Open, without_policy: bool) -> Non
     expect(page.locator("script")).to_have_count(1)
     expect(page.locator("img, a, [onload], [onerror], [onclick]")).to_have_count(0)
     text = page.locator("body").inner_text()
-    for wanted in [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE, "{{ 7 * 7 }} &amp;", "U+202E"]:
+    for wanted in [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE, "{{ 7 * 7 }} &amp;", "U+202E", *ANSWER.values()]:
         assert wanted in text
     assert "\u202e" not in text
 
@@ -184,3 +203,13 @@ def test_data_stays_text_in_markdown(reports: Path) -> None:
     spans = [token.content for token in tokens if token.type == "code_inline"]
     for wanted in [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE]:
         assert any(wanted in span for span in spans), wanted
+    assert {token.content for token in tokens if token.type == "text"} >= {*ANSWER.values()}
+
+
+def test_explanations_reach_the_terminal_and_csv(reports: Path) -> None:
+    why, remedy = ANSWER.values()
+    terminal = (reports / "terminal.txt").read_text(encoding="utf-8")
+    assert f"why: {why}" in terminal
+    assert f"remedy: {remedy}" in terminal
+    with (reports / "report.csv").open(newline="", encoding="utf-8") as file:
+        assert f"'{why} Remedy: {remedy}" in {row["explanation"] for row in csv.DictReader(file)}

@@ -40,10 +40,10 @@ pub(crate) fn number(value: f64) -> String {
     )
 }
 
-/// A size given in MiB.
+/// A size given in MiB, in which a tiny file may have been rounded to nothing.
 pub(crate) fn size(mebibytes: f64) -> String {
     match mebibytes {
-        ..1.0 => format!("{:.0} KiB", (mebibytes * 1024.0).ceil()),
+        ..1.0 => format!("{:.0} KiB", (mebibytes * 1024.0).ceil().max(1.0)),
         ..1024.0 => format!("{mebibytes:.1} MiB"),
         _ => format!("{:.1} GiB", mebibytes / 1024.0),
     }

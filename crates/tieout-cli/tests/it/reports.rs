@@ -85,7 +85,7 @@ fn html_marks_what_changed_and_what_would_not_show() {
             "<h1>CRITICAL</h1>",
             "10.00<del>4</del>",
             r#"o<ins><span class="stand-in">U+200B</span></ins>k"#,
-            "<code>--tolerance amount=0.005</code>",
+            "<code>--tolerance amount=0.004</code>",
             "in memory",
         ],
     );
