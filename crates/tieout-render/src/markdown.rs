@@ -136,6 +136,9 @@ fn differences(report: &Report) -> Vec<String> {
             format!("- {}: {}{accept}", thousands(count), text(detail))
         });
         let points: Vec<_> = causes.chain(extent.map(|extent| format!("- {}", text(&extent)))).collect();
+        if points.is_empty() && samples.is_none() {
+            continue;
+        }
         blocks.push(format!("### {title}"));
         blocks.extend((!points.is_empty()).then(|| points.join("\n")));
         blocks.extend(samples);

@@ -38,15 +38,80 @@ fn csv_records(folder: &Folder) -> Vec<csv::StringRecord> {
 #[test]
 fn the_terminal_groups_findings_by_severity() {
     let (_, stdout) = compared(A, B, "--layers referential");
-    let (findings, total) = stdout.trim_end().rsplit_once('\n').unwrap();
-    assert_snapshot!(findings, @"");
-    assert_holds(total, &["3 findings from 1 layer in ", " s, in memory"]);
+    let (findings, total) = stdout.split_once("  3 findings").unwrap();
+    assert_snapshot!(findings, @r"
+    a.csv → b.csv   key: id                                                                     CRITICAL
+
+      4 rows in a   3 in b   0 same   3 changed   1 only in a
+
+      1 critical
+        [referential] id: 1 row of a (25%) with a key that b lacks
+
+      2 warnings
+        [referential] amount: 3 cells changed (100% of the rows that paired): offset by -0.004
+        [referential] note: 1 cell changed (33.3% of the rows that paired): differs only in invisible
+                      characters
+    ");
+    assert_holds(total, &[" from 1 layer in ", " s, in memory"]);
 }
 
 #[test]
 fn markdown_has_findings_causes_and_samples() {
     let (folder, _) = compared(A, B, "--layers referential");
-    assert_snapshot!(folder.read("report.md").split("Compared by").next().unwrap(), @"");
+    assert_snapshot!(folder.read("report.md").split("Compared by").next().unwrap(), @r#"
+    # a.csv → b.csv
+
+    **CRITICAL**: 1 critical finding and 2 warnings.
+
+    | Side | Dataset | Format | Rows | Size |
+    | --- | --- | --- | --- | --- |
+    | a | `a.csv` | csv | 4 | 1 KiB |
+    | b | `b.csv` | csv | 3 | 1 KiB |
+
+    🔴 1 critical · 🟡 2 warnings · 🔵 0 info · 💡 0 suggestions
+
+    ## 🔴 Critical (1)
+
+    | Layer | Column | Message |
+    | --- | --- | --- |
+    | referential | `id` | 1 row of a (25%) with a key that b lacks |
+
+    ## 🟡 Warning (2)
+
+    | Layer | Column | Message |
+    | --- | --- | --- |
+    | referential | `amount` | 3 cells changed (100% of the rows that paired): offset by -0.004 |
+    | referential | `note` | 1 cell changed (33.3% of the rows that paired): differs only in invisible characters |
+
+    ## Rows
+
+    0 same · 3 changed · 1 only in a · key: id
+
+    ### 1 row only in a
+
+    | `id` | `amount` | `note` |
+    | --- | --- | --- |
+    | `4` | `40.004` | `"ok"` |
+
+    ### 3 changed cells in amount
+
+    - 3: offset by -0.004; accept with `--tolerance amount=0.004`
+    - largest difference -0.004, net -0.012
+
+    | Key | a → b |
+    | --- | --- |
+    | `1` | `10.004` → `10.00` |
+    | `2` | `20.004` → `20.00` |
+    | `3` | `30.004` → `30.00` |
+
+    ### 1 changed cell in note
+
+    - 1: differs only in invisible characters
+
+    | Key | a → b |
+    | --- | --- |
+    | `3` | `"ok"` → `"o\u{200b}k"` |
+    "#);
 }
 
 #[test]
@@ -139,6 +204,20 @@ fn a_diff_keeps_its_own_verdict() {
 #[test]
 fn profile_and_schema_list_the_columns() {
     let folder = Folder::of_csv("id,day,region\n1,2024-01-31,EU\n2,2024-02-29,EU\n3,,US\n", "");
-    assert_snapshot!(tieout(&folder, "profile a.csv").stdout, @"");
-    assert_snapshot!(tieout(&folder, "schema a.csv").stdout, @"");
+    assert_snapshot!(tieout(&folder, "profile a.csv").stdout, @r#"
+    a.csv   csv, 3 rows, 3 columns, 1 KiB
+
+      column  type    null rate  distinct  min         max         mean
+      id      int            0%         3  1           3              2
+      day     date        33.3%         2  2024-01-31  2024-02-29
+      region  string         0%         2  top: "EU" (2)
+    "#);
+    assert_snapshot!(tieout(&folder, "schema a.csv").stdout, @r"
+    a.csv   csv, 3 rows, 3 columns, 1 KiB
+
+      column  type
+      id      int
+      day     date
+      region  string
+    ");
 }

@@ -114,14 +114,14 @@ fn diff(report: &Report) -> Value {
         let details = match subject {
             Subject::Rows(status) => {
                 let rows = row_samples(report, status).map(|row| {
-                    row.values.iter().map(|cell| samples::value(cell.as_deref())).collect::<Vec<_>>()
+                    row.values.iter().map(|cell| samples::brief(cell.as_deref())).collect::<Vec<_>>()
                 });
                 context! { rows => Serde(rows.collect::<Vec<_>>()) }
             }
             Subject::Column(column) => {
                 let cells = examples(report, column).into_iter().map(|sample| {
                     (
-                        samples::value(Some(&key_text(&sample.key))),
+                        samples::brief(Some(&key_text(&sample.key))),
                         samples::change(sample.a.as_deref(), sample.b.as_deref()),
                     )
                 });

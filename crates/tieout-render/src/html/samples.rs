@@ -5,8 +5,9 @@ use tieout_core::words::shorten;
 
 use crate::legible::{excerpts, hides, hides_in_change};
 
-/// Of one value, in characters.
+/// In characters: of a changed value, and of one among the many in a row.
 const LIMIT: usize = 160;
+const BRIEF_LIMIT: usize = 48;
 
 /// `None` is NULL.
 pub(super) type Cell = Option<Parts>;
@@ -25,14 +26,18 @@ struct Piece {
     stands_in: bool,
 }
 
-pub(super) fn value(value: Option<&str>) -> Cell {
-    Some(Parts { start: pieces(&shorten(value?, LIMIT), [true, true], hides), ..Parts::default() })
+pub(super) fn brief(value: Option<&str>) -> Cell {
+    whole(value, BRIEF_LIMIT)
+}
+
+fn whole(value: Option<&str>, limit: usize) -> Cell {
+    Some(Parts { start: pieces(&shorten(value?, limit), [true, true], hides), ..Parts::default() })
 }
 
 pub(super) fn change(a: Option<&str>, b: Option<&str>) -> [Cell; 2] {
     let (Some(a), Some(b)) = (a, b) else {
         return [a, b]
-            .map(|side| value(side).map(|parts| Parts { changed: parts.start, ..Parts::default() }));
+            .map(|side| whole(side, LIMIT).map(|parts| Parts { changed: parts.start, ..Parts::default() }));
     };
     let (start, middles, end) = excerpts(a, b, LIMIT);
     middles.map(|middle| {

@@ -11,8 +11,7 @@ use crate::legible::visible;
 const GAP: usize = 2;
 /// Holds a time to the second.
 const BOUND_WIDTH: usize = 20;
-/// With less room than this, the last column goes on a line of its own.
-const MIN_LAST_WIDTH: usize = 18;
+const MIN_NAME_WIDTH: usize = 14;
 
 /// `width` is the terminal's, in columns.
 pub fn profile(profile: &Profile, width: usize) -> String {
@@ -20,28 +19,29 @@ pub fn profile(profile: &Profile, width: usize) -> String {
     let bound = |bound: &Option<String>| {
         Styled::new(PLAIN, &head(&visible(bound.as_deref().unwrap_or("")), BOUND_WIDTH))
     };
-    let rows = profile.columns.iter().map(|column| {
-        [
-            Styled::new(BOLD, &head(&visible(&column.name), inner / 3)),
-            Styled::new(CYAN, &column.category.to_string()),
-            Styled::new(if column.nulls > 0 { YELLOW } else { DIM }, &rate(column.null_rate())),
-            Styled::new(PLAIN, &distinct(column)),
-            bound(&column.min),
-            bound(&column.max),
-        ]
-    });
-    let aligned = table(["column", "type", "null rate", "distinct", "min", "max"], &[2, 3], rows);
-    let used = aligned.iter().map(|line| line.width + GAP).max().unwrap_or(0);
-    let beside = inner >= used + MIN_LAST_WIDTH;
-    let indent = if beside { used } else { GAP };
-    let last = profile.columns.iter().map(|column| typical(column, inner - indent));
-    let title = Styled::new(DIM, if beside { "mean or top values" } else { "" });
-    let mut lines = Vec::new();
-    for (line, last) in aligned.into_iter().zip([title].into_iter().chain(last)) {
-        match (last.width, beside) {
-            (0, _) => lines.push(line),
-            (_, true) => lines.push(line.padded_to(indent).then(&last)),
-            (_, false) => lines.extend([line, Styled::default().padded_to(indent).then(&last)]),
+    let laid_out = |name_width: usize| {
+        let rows = profile.columns.iter().map(|column| {
+            [
+                Styled::new(BOLD, &head(&visible(&column.name), name_width)),
+                Styled::new(CYAN, &column.category.to_string()),
+                Styled::new(if column.nulls > 0 { YELLOW } else { DIM }, &rate(column.null_rate())),
+                Styled::new(PLAIN, &distinct(column)),
+                bound(&column.min),
+                bound(&column.max),
+                Styled::new(PLAIN, &column.mean.map(number).unwrap_or_default()),
+            ]
+        });
+        table(["column", "type", "null rate", "distinct", "min", "max", "mean"], &[2, 3, 6], rows)
+    };
+    // Names give way to figures.
+    let narrowest = laid_out(MIN_NAME_WIDTH).iter().map(|line| line.width).max().unwrap_or(0);
+    let mut lines = laid_out(MIN_NAME_WIDTH + inner.saturating_sub(narrowest).min(inner / 4));
+    // A column without a range has that room for its commonest values.
+    for (line, column) in lines.iter_mut().skip(1).zip(&profile.columns) {
+        if column.min.is_none() && column.mean.is_none() && !column.top_values.is_empty() {
+            let start = line.clone().padded_to(line.width + GAP).and(DIM, "top: ");
+            let values = top_values(column, inner.saturating_sub(start.width));
+            *line = start.then(&values);
         }
     }
     let estimated =
@@ -93,14 +93,11 @@ fn table<const N: usize>(
     rows.iter().map(line).collect()
 }
 
-/// The mean, or else as many of the commonest values as fit.
-fn typical(column: &ColumnProfile, room: usize) -> Styled {
-    if let Some(mean) = column.mean {
-        return Styled::new(DIM, "mean ").and(PLAIN, &number(mean));
-    }
+/// As many as fit.
+fn top_values(column: &ColumnProfile, room: usize) -> Styled {
     let values = column.top_values.iter().map(|top| {
         let count = format!(" ({}{})", estimate_mark(column, "top_values"), thousands(top.count));
-        value(Some(&top.value), room.saturating_sub(count.len() + 2).min(30)).and(DIM, &count)
+        value(Some(&top.value), room.saturating_sub(count.len() + 2).clamp(8, 30)).and(DIM, &count)
     });
     flow(values, ", ", room).into_iter().next().unwrap_or_default()
 }
