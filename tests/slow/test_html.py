@@ -173,7 +173,8 @@ def test_data_stays_text_in_html(open_report: Open, without_policy: bool) -> Non
     expect(page.locator("script")).to_have_count(1)
     expect(page.locator("img, a, [onload], [onerror], [onclick]")).to_have_count(0)
     text = page.locator("body").inner_text()
-    for wanted in [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE, "{{ 7 * 7 }} &amp;", "U+202E", *ANSWER.values()]:
+    hostile = [*HOSTILE[:4], HOSTILE_COLUMN, HOSTILE_FILE, *ANSWER.values()]
+    for wanted in [*hostile, "{{ 7 * 7 }} &amp;", "U+202E"]:
         assert wanted in text
     assert "\u202e" not in text
 
