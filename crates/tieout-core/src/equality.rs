@@ -6,9 +6,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::spec::Gap;
-use crate::spelling::{Grammar, Moment, Spelling, parse_iso, parse_span};
+use crate::spelling::{Grammar, Spelling, parse_iso, parse_span};
 use crate::value::nested::Structure;
-use crate::value::time::{DAY, Zone};
+use crate::value::time::{DAY, Zones};
 use crate::value::{Cell, Number, Rounding, Value, split_digits};
 use crate::{Forgiven, Side};
 
@@ -17,13 +17,13 @@ use crate::{Forgiven, Side};
 pub(crate) struct Rule {
     pub text_as: TextAs,
     pub spellings: [Spelling; 2],
-    pub zones: [Option<Zone>; 2],
+    pub zones: [Zones; 2],
     pub structure: Structure,
     pub trim: bool,
     pub ignore_case: bool,
     pub empty_is_null: bool,
     pub null_words: Arc<[String]>,
-    /// The null words that are numbers, such as −999, which a typed side holds as numbers.
+    /// The null words that are numbers, such as −999, which match however they are written.
     pub null_numbers: Vec<Number>,
     /// A side declares its strings, so that two strings are always compared as text.
     pub declared: bool,
@@ -113,9 +113,12 @@ impl Rule {
 
     #[inline]
     pub(crate) fn read<'a>(&self, side: Side, cell: Cell<'a>) -> Reading<'a> {
-        let zone = self.zones[side.index()].as_ref();
-        let on_wall = |wall| Value::Instant(zone.map_or(wall, |zone| zone.instant(wall)));
         let as_text = |text: Cow<'a, str>| Value::Text(text);
+        let on_wall = |wall, has_time| {
+            self.zones[side.index()]
+                .instant(wall, has_time)
+                .map_or_else(|| as_text(cell.to_string().into()), Value::Instant)
+        };
         let value = match cell {
             Cell::Null => Value::Null,
             Cell::Text(text) => return self.read_text(side, text),
@@ -134,9 +137,9 @@ impl Rule {
                 Some(number) => return self.read_number(number),
                 None => as_text(text.into()),
             },
-            Cell::Date(days) => on_wall(i128::from(days) * DAY),
+            Cell::Date(days) => on_wall(i128::from(days) * DAY, false),
             Cell::Timestamp { nanos, zoned: true } => Value::Instant(nanos),
-            Cell::Timestamp { nanos, zoned: false } => on_wall(nanos),
+            Cell::Timestamp { nanos, zoned: false } => on_wall(nanos, true),
             Cell::Time(nanos) | Cell::Duration(nanos) => Value::Span(nanos),
             Cell::Boolean(value) => Value::Boolean(value),
             Cell::Json(json) => self.structure.canonical(json).map_or(as_text(json.into()), Value::Nested),
@@ -181,21 +184,15 @@ impl Rule {
             spelling.number.parse(text, grammar).map(|(number, respelled)| (Value::Number(number), respelled))
         };
         let instant = || {
-            let read = |moment: Moment, respelled| {
-                (Value::Instant(moment.instant(self.zones[side.index()].as_ref())), respelled)
-            };
-            let by_pattern = || spelling.date.as_ref()?.parse(text).map(|moment| read(moment, true));
-            parse_iso(text).map(|moment| read(moment, false)).or_else(by_pattern)
+            let by_pattern = || Some((spelling.date.as_ref()?.parse(text)?, true));
+            let (moment, respelled) = parse_iso(text).map(|moment| (moment, false)).or_else(by_pattern)?;
+            Some((Value::Instant(moment.instant(&self.zones[side.index()])?), respelled))
         };
         let nested = || Some((Value::Nested(self.structure.canonical(text)?), false));
         let boolean = |words| parse_boolean(text, words).map(|value| (Value::Boolean(value), false));
         let span = || parse_span(text).map(|nanos| (Value::Span(nanos), false));
-        let whole = || {
-            is_whole_number(text)
-                .then(|| Grammar::Strict.parse(text))
-                .flatten()
-                .map(|number| (Value::Number(number), false))
-        };
+        // Under a decimal comma, `1.000` is a thousand.
+        let whole = || is_whole_number(text).then(|| number(Grammar::Strict)).flatten();
         let any = || {
             instant()
                 .or_else(|| number(Grammar::Strict))
@@ -247,9 +244,15 @@ impl Rule {
         if self.trim { trim(text) } else { text }
     }
 
+    /// Whether two cells with one canonical value may yet differ: two declared strings, such as
+    /// `"1.0"` and `"1"`, among cells of many types.
+    pub(crate) fn pairs_loosely(&self) -> bool {
+        self.declared && self.text_as != TextAs::Text
+    }
+
     /// Whether equal text on the two sides is sure to mean the same.
     pub(crate) fn reads_sides_alike(&self) -> bool {
-        matches!(self.text_as, TextAs::Text | TextAs::ForcedText | TextAs::Key)
+        matches!(self.text_as, TextAs::Text | TextAs::ForcedText)
             || (self.spellings[0] == self.spellings[1] && self.zones[0] == self.zones[1])
     }
 }

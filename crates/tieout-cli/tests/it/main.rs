@@ -6,6 +6,7 @@
 mod support;
 
 mod cases;
+mod compare;
 mod damage;
 mod dialects;
 mod errors;
@@ -14,6 +15,7 @@ mod flags;
 mod folders;
 mod formats;
 mod large;
+mod manual;
 mod output;
 #[cfg(unix)]
 mod pipes;

@@ -56,6 +56,8 @@ struct Case<'a> {
     paired: &'a [[Vec<crate::value::Cell<'a>>; 2]],
     /// `paired` holds every row that paired.
     all_paired: bool,
+    /// Some rows neither paired nor are one-sided: their key repeats, or has a NULL.
+    has_bad_keys: bool,
     show_values: bool,
 }
 
@@ -78,7 +80,11 @@ pub(crate) fn explain(
         [a, b]
     };
     let paired: Vec<_> = kept.iter().map(|bytes| split(&bytes[..])).collect();
-    let case = Case { plan, scratch, paired: &paired, all_paired, show_values: spec.show_values };
+    let has_bad_keys =
+        report.rows.duplicate_a + report.rows.duplicate_b + report.rows.null_key_a + report.rows.null_key_b
+            > 0;
+    let case =
+        Case { plan, scratch, paired: &paired, all_paired, has_bad_keys, show_values: spec.show_values };
     cells::explain(case, &spool.changed, &mut report.columns)?;
     report.row_causes = rows::explain(case, spool.one_sided, &report.rows, repeats)?;
     Ok(())

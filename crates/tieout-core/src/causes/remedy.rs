@@ -7,7 +7,7 @@ use crate::equality::{Rule, TextAs};
 use crate::plan::PlannedColumn;
 use crate::spec::Gap;
 use crate::spelling::Grammar;
-use crate::value::time::{UNITS, Zone};
+use crate::value::time::{UNITS, Zone, Zones};
 use crate::value::{Cell, Number};
 use crate::words::shell_word;
 
@@ -70,7 +70,7 @@ impl Remedy {
         let can_be_typed = word.len() <= 100 && !word.contains(char::is_control);
         let flag = with_value("--null-value", &word);
         let add_word = |rule: &mut Rule| {
-            rule.null_numbers.extend(Grammar::Typed.parse(&word).filter(|_| !matches!(cell, Cell::Text(_))));
+            rule.null_numbers.extend(Grammar::Typed.parse(&word));
             rule.null_words = rule.null_words.iter().cloned().chain([word]).collect();
         };
         can_be_typed.then(|| Self::new(column, flag, add_word).showing_values())
@@ -79,7 +79,7 @@ impl Remedy {
     pub(super) fn in_zone(column: &PlannedColumn, side: Side, name: &str) -> Option<Self> {
         let zone = Zone::parse(name).ok()?;
         Some(Self::new(column, with_value(&format!("--time-zone-{side}"), name), |rule| {
-            rule.zones[side.index()] = zone
+            rule.zones[side.index()] = Zones { clocks: zone.clone(), days: zone }
         }))
     }
 }

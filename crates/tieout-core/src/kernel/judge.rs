@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::gather::Class;
+use super::gather::{Body, Class};
 use super::groups::Chunk;
 use crate::equality::Outcome;
 use crate::plan::Plan;
@@ -60,7 +60,9 @@ impl Judged {
     pub(super) fn differences(&self) -> impl Iterator<Item = Difference<'_>> {
         self.differing.iter().map(|(group, status, changed)| {
             let group = &self.chunk.groups[*group];
-            let rows = self.chunk.bodies(group).map(|body| Some(body?.row()));
+            let rows = self.chunk.bodies(group).map(|body| {
+                body.filter(|body| status.side().is_none_or(|side| side == body.side())).map(Body::row)
+            });
             Difference {
                 status: *status,
                 rows,
@@ -83,37 +85,55 @@ impl Tally {
     pub(super) fn judge(&mut self, plan: &Plan, chunk: Chunk) -> Judged {
         let (mut differing, mut changed_columns) = (Vec::new(), Vec::new());
         let alike: Vec<_> = plan.columns.iter().map(|column| column.rule.reads_sides_alike()).collect();
+        let loose: Vec<_> =
+            (0..plan.columns.len()).filter(|&column| plan.columns[column].rule.pairs_loosely()).collect();
         for (position, group) in chunk.groups.iter().enumerate() {
             let (bodies, first_change) = (chunk.bodies(group), changed_columns.len());
-            if let [Some(a), Some(b)] = bodies {
+            if let [Some(a), Some(b)] = bodies.map(|body| Some(body?.row())) {
+                let was_paired_on =
+                    |column: &&usize| group.class != Class::Keyed || plan.key.contains(column);
+                let differs = |&column: &usize| {
+                    plan.columns[column].rule.compare(a.cell(column), b.cell(column)) == Outcome::Changed
+                };
+                if loose.iter().filter(was_paired_on).any(differs) {
+                    for present in [[true, false], [false, true]] {
+                        differing.extend(
+                            self.count(group.class, present, false, group.copies)
+                                .map(|status| (position, status, 0..0)),
+                        );
+                    }
+                    continue;
+                }
                 for (column, (a, b)) in
-                    a.row().zip(b.row()).enumerate().filter(|&(column, (a, b))| a != b || !alike[column])
+                    a.zip(b).enumerate().filter(|&(column, (a, b))| a != b || !alike[column])
                 {
                     let tally = &mut self.columns[column];
                     match plan.columns[column].rule.compare(Cell::decode(a), Cell::decode(b)) {
                         Outcome::Same => {}
                         Outcome::Forgiven(rule) => tally.forgiven[rule as usize] += group.copies,
-                        Outcome::Changed if group.class == Class::Keyed && !plan.key.contains(&column) => {
+                        Outcome::Changed => {
                             tally.changed += 1;
                             changed_columns.push(column);
                         }
-                        // The rows were paired on this cell, so only its spelling can differ.
-                        Outcome::Changed => tally.forgiven[Forgiven::Spelling as usize] += group.copies,
                     }
                 }
             }
             let changed = first_change..changed_columns.len();
-            if let Some(status) =
-                self.count(group.class, bodies.map(|body| body.is_some()), !changed.is_empty(), group.copies)
-            {
-                self.differing[status as usize] += group.copies;
-                differing.push((position, status, changed));
-            }
+            let status =
+                self.count(group.class, bodies.map(|body| body.is_some()), !changed.is_empty(), group.copies);
+            differing.extend(status.map(|status| (position, status, changed)));
         }
         Judged { chunk, differing, changed_columns }
     }
 
+    /// Counts a group, and says how it differs if it does.
     fn count(&mut self, class: Class, present: [bool; 2], changed: bool, copies: u64) -> Option<Status> {
+        let status = self.count_rows(class, present, changed, copies)?;
+        self.differing[status as usize] += copies;
+        Some(status)
+    }
+
+    fn count_rows(&mut self, class: Class, present: [bool; 2], changed: bool, copies: u64) -> Option<Status> {
         let rows = &mut self.rows;
         let (counts, statuses) = match (class, present) {
             (Class::Keyed | Class::Keyless, [true, true]) => {

@@ -54,7 +54,7 @@ impl Words<'_> {
         let (rule, scale) = (self.rule(), i32::from(self.column.scale));
         let raw_text = self.purpose == Purpose::Fingerprint && self.column.textual;
         let plain_numbers = matches!(rule.text_as, TextAs::Number(_)) && rule.null_numbers.is_empty();
-        let plain_instants = rule.text_as == TextAs::Instant && rule.zones[self.side.index()].is_none();
+        let plain_instants = rule.text_as == TextAs::Instant && rule.zones[self.side.index()].are_utc();
         let floats_by_bits = plain_numbers && self.purpose == Purpose::Fingerprint && self.column.both_typed;
         let general = |row| self.of_cell(cells.get(row));
         let factor = |own_scale: i8| {
@@ -133,7 +133,7 @@ impl Words<'_> {
                 let places = if rule.spellings[side].number.decimal_comma { 0 } else { scale };
                 fill_from(texts, texts.views(), out, number(places), general);
             }
-            TextAs::Instant if digits_are_values && rule.zones[side].is_none() => {
+            TextAs::Instant if digits_are_values && rule.zones[side].are_utc() => {
                 let date = |view| word(tag::INSTANT, i128::from(days_from_view(view)?) * DAY);
                 fill_from(texts, texts.views(), out, date, general);
             }

@@ -57,10 +57,15 @@ impl<'a> Pairing<'a> {
         [0, 1].map(|side| &self.columns[side][self.pairs[pair][side]])
     }
 
-    /// The compared columns that `name` means; none if it names a column that is left out.
+    /// The compared columns that `name` means, by a's names first; none if it names a column that is left out.
     pub(super) fn find(&self, name: &str, flag: &str) -> Result<Vec<usize>> {
         let named = self.named(name, flag)?;
-        Ok((0..self.pairs.len()).filter(|&pair| is_among(self.pairs[pair], &named)).collect())
+        let on = |side: usize| {
+            (0..self.pairs.len())
+                .filter(|&pair| named[side].contains(&self.pairs[pair][side]))
+                .collect::<Vec<_>>()
+        };
+        Ok(Some(on(0)).filter(|pairs| !pairs.is_empty()).unwrap_or_else(|| on(1)))
     }
 
     pub(super) fn nearest_unpaired(&self, side: Side, name: &str) -> Option<&'a str> {
@@ -89,7 +94,13 @@ impl<'a> Pairing<'a> {
     }
 
     fn named(&self, name: &str, flag: &str) -> Result<[Vec<usize>; 2]> {
-        let named = Side::BOTH.map(|side| self.positions_of(side, name));
+        let mut named = Side::BOTH.map(|side| self.positions_of(side, name));
+        // Where one side has the exact name, the other side's near ones are other columns.
+        if Side::BOTH.into_iter().any(|side| self.names(side).any(|known| known == name)) {
+            Side::BOTH
+                .into_iter()
+                .for_each(|side| named[side.index()].retain(|&position| self.name(side, position) == name));
+        }
         if named.iter().all(Vec::is_empty) && !self.columns[0].is_empty() {
             let error = Error::usage(format!("{flag} names the column `{name}`, which is on neither side"));
             return Err(error.help(self.hint(name, &Side::BOTH)));

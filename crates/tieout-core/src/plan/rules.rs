@@ -106,11 +106,10 @@ fn default_rule(spec: &Spec, a: &Column, b: &Column, null_words: &Arc<[String]>)
             (false, false) => TextAs::Guess,
         }),
     };
-    let typed_numbers = kinds.contains(&Kind::Number) || kinds.contains(&Kind::Mixed);
     Rule {
         text_as,
         spellings: Default::default(),
-        zones: [None, None],
+        zones: Default::default(),
         structure: Structure {
             keep_null_members: a.holds_maps && b.holds_maps,
             read_instants: a.holds_instants || b.holds_instants,
@@ -119,11 +118,7 @@ fn default_rule(spec: &Spec, a: &Column, b: &Column, null_words: &Arc<[String]>)
         ignore_case: spec.ignore_case,
         empty_is_null: spec.null_equals_empty || a.empty_is_null || b.empty_is_null,
         null_words: Arc::clone(null_words),
-        null_numbers: null_words
-            .iter()
-            .filter(|_| typed_numbers)
-            .filter_map(|word| Grammar::Typed.parse(word))
-            .collect(),
+        null_numbers: null_words.iter().filter_map(|word| Grammar::Typed.parse(word)).collect(),
         declared: declared && matches!(text_as, TextAs::Text | TextAs::GuessAny),
         binary: kinds == [Kind::Binary; 2],
         places: None,

@@ -12,7 +12,7 @@ use crate::equality::{Rule, TextAs, trim};
 use crate::parallel;
 use crate::spelling::{DatePattern, Evidence, Grammar, NumberStyle, Settled};
 use crate::value::Cell;
-use crate::value::time::Zone;
+use crate::value::time::{Zone, Zones};
 use crate::words::shell_word;
 use crate::{Control, Error, Finding, Result, Side};
 
@@ -51,7 +51,7 @@ pub(super) fn settle(
         let settling = Settling { surveys: &surveys, position, name: &column.names[0] };
         let dates_differ = settling.dates(&mut column.rule, &mut findings)?;
         let numbers_differ = settling.numbers(&mut column.rule, &mut findings)?;
-        column.rule.zones = settling.zones(&column.rule);
+        settling.zones(&mut column.rule);
         column.respelled = numbers_differ || column.rule.spellings[0].date != column.rule.spellings[1].date;
         let zones_differ = settling.both_hold_dates() && column.rule.zones[0] != column.rule.zones[1];
         let has_typed_cells = column.rule.text_as == TextAs::GuessAny;
@@ -260,8 +260,14 @@ impl Settling<'_> {
         if only_digits && (patterns.contains(&None) || patterns[0] == patterns[1]) {
             patterns = [None, None];
         }
-        let shape =
-            |side: usize| (&patterns[side], evidence[side].dates.with_time, evidence[side].dates.with_offset);
+        let shape = |side: usize| {
+            (
+                &patterns[side],
+                evidence[side].dates.with_time,
+                evidence[side].dates.with_offset,
+                evidence[side].dates.iso_shapes,
+            )
+        };
         let differ = patterns.iter().all(Option::is_some) && shape(0) != shape(1);
         let patterns = patterns.map(Option::flatten);
         self.report(
@@ -359,22 +365,26 @@ impl Settling<'_> {
         findings.extend(Side::BOTH.into_iter().zip(messages).filter_map(spelled));
     }
 
-    /// A plain date has no clock to shift, so it takes whichever zone keeps it on its own day.
-    fn zones(&self, rule: &Rule) -> [Option<Zone>; 2] {
+    /// Sets the zones. A column of plain dates has no clock to shift, so it stays on the same days
+    /// as the other side's: it is in its own zone only when it faces true instants.
+    fn zones(&self, rule: &mut Rule) {
         if !matches!(rule.text_as, TextAs::Guess | TextAs::GuessAny | TextAs::Instant) {
-            return [None, None];
+            return;
         }
-        let [a, b] = self.surveys.each_ref().map(|survey| {
+        let is_days = self.surveys.each_ref().map(|survey| {
             let (kind, evidence) = (survey.kinds[self.position], &survey.evidence[self.position]);
-            let days_only = kind == Kind::Date
-                || (kind == Kind::Text && evidence.mostly_dates() && !evidence.dates.with_time);
-            (days_only, survey.zone.clone())
+            kind == Kind::Date || (kind == Kind::Text && evidence.mostly_dates() && !evidence.dates.with_time)
         });
-        match (a, b) {
-            ((true, own), (_, other)) | ((_, other), (true, own)) => {
-                [own.clone().or(other.clone()), own.or(other)]
-            }
-            ((_, a), (_, b)) => [a, b],
-        }
+        rule.zones = [0, 1].map(|side| {
+            let (own, other) = (&self.surveys[side], &self.surveys[1 - side]);
+            let faces_instants = other.kinds[self.position] == Kind::Timestamp { zoned: true }
+                || other.evidence[self.position].dates.with_offset;
+            let days = match (is_days[side], is_days[1 - side]) {
+                (true, true) => None,
+                (true, false) if !faces_instants => other.zone.clone(),
+                _ => own.zone.clone(),
+            };
+            Zones { clocks: own.zone.clone(), days }
+        });
     }
 }

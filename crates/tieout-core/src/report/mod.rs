@@ -270,6 +270,15 @@ pub enum Status {
 impl Status {
     pub(crate) const COUNT: usize = 7;
 
+    /// The side that has the row, unless both do.
+    pub(crate) fn side(self) -> Option<Side> {
+        match self {
+            Self::Changed => None,
+            Self::OnlyA | Self::DuplicateA | Self::NullKeyA => Some(Side::A),
+            Self::OnlyB | Self::DuplicateB | Self::NullKeyB => Some(Side::B),
+        }
+    }
+
     pub(crate) fn name(self) -> &'static str {
         ["changed", "only_a", "only_b", "duplicate_a", "duplicate_b", "null_key_a", "null_key_b"]
             [self as usize]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::value::split_digits;
-use crate::value::time::{DAY, HOUR, MINUTE, SECOND, Zone, days_from_date};
+use crate::value::time::{DAY, HOUR, MINUTE, SECOND, Zones, days_from_date};
 use crate::{Error, Result};
 
 const MONTHS: [&str; 12] = [
@@ -58,12 +58,11 @@ pub struct Moment {
 }
 
 impl Moment {
-    pub(crate) fn instant(self, zone: Option<&Zone>) -> i128 {
-        match (self.offset, zone) {
-            (Some(offset), _) => self.wall - i128::from(offset) * SECOND,
-            (None, Some(zone)) => zone.instant(self.wall),
-            (None, None) => self.wall,
-        }
+    pub(crate) fn instant(self, zones: &Zones) -> Option<i128> {
+        self.offset.map_or_else(
+            || zones.instant(self.wall, self.has_time),
+            |offset| Some(self.wall - i128::from(offset) * SECOND),
+        )
     }
 }
 

@@ -31,6 +31,9 @@ pub(crate) struct Dates {
     either_order: u64,
     pub with_time: bool,
     pub with_offset: bool,
+    /// A bit for each length of ISO text seen, and whether any has a `T`: two sides that differ
+    /// in these write one instant as two texts.
+    pub iso_shapes: (u64, bool),
 }
 
 #[derive(Debug, Clone, Default)]
@@ -42,6 +45,11 @@ pub(crate) struct Numbers {
     pub fraction_with: [bool; 2],
     /// Whether any value has thousands set off, if read with a point, and with a comma.
     grouped_with: [bool; 2],
+    /// Values such as `1.234`, which read either way.
+    lone_points: u64,
+    /// Some value, such as `1.234,5`, has both marks; and some, such as `2000,5`, a comma and no groups.
+    both_marks: bool,
+    ungrouped_comma: bool,
     /// The first value with a comma in it, such as `1,234`.
     first_with_comma: Option<String>,
     pub currencies: Vec<(&'static str, u64)>,
@@ -87,6 +95,8 @@ impl Dates {
     fn observe(&mut self, text: &str, given: Option<&DatePattern>) {
         if let Some(moment) = parse_iso(text) {
             self.iso += 1;
+            self.iso_shapes =
+                (self.iso_shapes.0 | 1 << text.len().min(63), self.iso_shapes.1 || text.contains('T'));
             return self.note(moment);
         }
         let by_given = given.and_then(|given| Some((given.clone(), given.parse(text)?)));
@@ -154,6 +164,11 @@ impl Numbers {
         }
         self.count += 1;
         self.other_minus |= written.other_minus;
+        let (has_point, comma) = (written.digits.contains('.'), written.digits.find(','));
+        self.lone_points += u64::from(has_point && !readings.contains(&None));
+        self.both_marks |= has_point && comma.is_some();
+        self.ungrouped_comma |=
+            comma.is_some_and(|at| at > 3 && written.digits.as_bytes()[..at].iter().all(u8::is_ascii_digit));
         for (mark, reading) in readings.iter().enumerate() {
             let Some((_, grouped)) = reading else { continue };
             self.grouped_with[mark] |= grouped;
@@ -179,9 +194,20 @@ impl Numbers {
         }
     }
 
+    /// Values that speak for a decimal point, and for a decimal comma.
+    ///
+    /// A stray `1,99` must not turn every `1.234` into thousands, so lone points count for the
+    /// point where commas are rare among them, or come without thousands separators.
+    fn support(&self) -> [u64; 2] {
+        let [point, comma] = self.only_with;
+        let are_decimal =
+            comma > 0 && !self.both_marks && (self.ungrouped_comma || prevails(self.lone_points, comma));
+        [point + if are_decimal { self.lone_points } else { 0 }, comma]
+    }
+
     /// Whether the column's own values prove a decimal comma, or prove a decimal point.
     pub(crate) fn own_mark(&self) -> Option<bool> {
-        let [point, comma] = self.only_with;
+        let [point, comma] = self.support();
         if prevails(comma, point) { Some(true) } else { prevails(point, comma).then_some(false) }
     }
 
@@ -208,7 +234,7 @@ impl Numbers {
         if self.count == 0 {
             return Settled::Nothing;
         }
-        let in_conflict = !self.only_with.contains(&0);
+        let in_conflict = !self.support().contains(&0);
         let mark = self.own_mark().or(given).or(in_file.filter(|_| !in_conflict));
         let decimal_comma = match (mark, &self.first_with_comma) {
             (Some(mark), _) => mark,

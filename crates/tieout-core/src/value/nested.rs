@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use jiter::{Jiter, Peek};
 
+use super::time::Zones;
 use super::{Cell, Number, Value};
 use crate::spelling;
 
@@ -69,10 +70,12 @@ impl Structure {
             }
             Peek::String => {
                 let (text, mut scalar) = (parser.known_str().ok()?, String::new());
-                match self.read_instants.then(|| spelling::parse_iso(text)).flatten() {
-                    Some(moment) => {
-                        write_string(&Value::Instant(moment.instant(None)).to_string(), &mut scalar)
-                    }
+                match self
+                    .read_instants
+                    .then(|| spelling::parse_iso(text)?.instant(&Zones::default()))
+                    .flatten()
+                {
+                    Some(instant) => write_string(&Value::Instant(instant).to_string(), &mut scalar),
                     None => write_string(text, &mut scalar),
                 }
                 Node::Scalar(scalar)

@@ -89,6 +89,27 @@ pub fn interval(months: i64, days: i64, nanos: i128) -> String {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Zone(TimeZone);
 
+/// The zones of one side of a column: for times that name none, and for plain dates.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Zones {
+    pub clocks: Option<Zone>,
+    pub days: Option<Zone>,
+}
+
+impl Zones {
+    pub(crate) fn are_utc(&self) -> bool {
+        self.clocks.is_none() && self.days.is_none()
+    }
+
+    /// `None` for a time that the clocks skip, which is no instant. A day starts in any case.
+    #[inline]
+    pub(crate) fn instant(&self, wall: i128, has_time: bool) -> Option<i128> {
+        let Some(zone) = (if has_time { &self.clocks } else { &self.days }) else { return Some(wall) };
+        let (instant, is_skipped) = zone.instant(wall);
+        (!is_skipped || wall % DAY == 0).then_some(instant)
+    }
+}
+
 impl Zone {
     /// `None` is UTC.
     pub(crate) fn parse(name: &str) -> Result<Option<Self>> {
@@ -104,19 +125,23 @@ impl Zone {
     }
 
     /// The instant at which clocks in this zone show `wall`; the earlier, if they show it twice.
-    pub(crate) fn instant(&self, wall: i128) -> i128 {
+    /// Also whether they skip it.
+    fn instant(&self, wall: i128) -> (i128, bool) {
         let (year, month, day) = date_from_days(wall.div_euclid(DAY) as i64);
         let second = (wall.rem_euclid(DAY) / SECOND) as i32;
         let (hour, minute, second) = ((second / 3600) as i8, (second / 60 % 60) as i8, (second % 60) as i8);
         let year = year.clamp(-9999, 9999) as i16;
         let Ok(civil) = jiff::civil::DateTime::new(year, month as i8, day as i8, hour, minute, second, 0)
         else {
-            return wall;
+            return (wall, false);
         };
-        let (AmbiguousOffset::Unambiguous { offset }
-        | AmbiguousOffset::Gap { before: offset, .. }
-        | AmbiguousOffset::Fold { before: offset, .. }) = self.0.to_ambiguous_timestamp(civil).offset();
-        wall - i128::from(offset.seconds()) * SECOND
+        let (offset, is_skipped) = match self.0.to_ambiguous_timestamp(civil).offset() {
+            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Fold { before: offset, .. } => {
+                (offset, false)
+            }
+            AmbiguousOffset::Gap { before, .. } => (before, true),
+        };
+        (wall - i128::from(offset.seconds()) * SECOND, is_skipped)
     }
 }
 

@@ -391,3 +391,36 @@ fn hidden_values_stay_out_of_every_cause() {
     spec.show_values = false;
     assert_eq!(leaks(&spec), 0);
 }
+
+#[test]
+fn one_round_number_among_untouched_rows_is_an_edit() {
+    for edit in [["149", "100"], ["19.99", "20.00"], ["2", "20"]] {
+        assert_eq!(causes(&explain(&[edit, ["3.25", "3.25"]])), [(CauseKind::Unexplained, 1)], "{edit:?}");
+    }
+}
+
+#[test]
+fn rounding_to_significant_digits_is_one_cause() {
+    let cause = explain(&[
+        ["1234.567", "1235"],
+        ["0.0123456", "0.01235"],
+        ["98765.4", "98770"],
+        ["7.77712", "7.777"],
+    ])
+    .causes
+    .remove(0);
+    assert_eq!((cause.cells, cause.detail.as_str()), (4, "rounded to 4 significant digits"));
+    assert_eq!(cause.accept.as_deref(), Some("--tolerance v=0.05%"));
+}
+
+#[test]
+fn a_zone_is_not_offered_where_it_would_upset_another_column() {
+    let side = |hour: u32| {
+        let times = |hour| (1..9).map(move |day| format!("2024-01-0{day} {hour:02}:00:00"));
+        Table::default().untyped("id", times(0)).untyped("v", times(hour))
+    };
+    assert_eq!(
+        column(diff(&side(9), &side(10), &keyed(&["id"]))).causes[0].accept.as_deref(),
+        Some("--tolerance v=1h")
+    );
+}

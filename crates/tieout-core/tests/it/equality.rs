@@ -8,7 +8,7 @@ use arrow_array::{
 };
 use tieout_core::{Forgiven, Spec};
 
-use crate::support::{STRATEGIES, Table, diff, diff_every_way, keyed};
+use crate::support::{IN_MEMORY, STRATEGIES, Table, diff, diff_every_way, keyed, try_diff};
 
 #[derive(Debug, PartialEq)]
 enum Is {
@@ -190,4 +190,57 @@ fn an_untyped_key_is_text_except_for_a_zero_fraction() {
     )
     .rows;
     assert_eq!((rows.same, rows.only_a, rows.only_b), (1, 2, 2));
+}
+
+fn column(values: &[&str]) -> Table {
+    Table::default().untyped("id", (0..values.len()).map(|id| id.to_string())).untyped("v", values)
+}
+
+#[test]
+fn a_stray_comma_does_not_turn_decimals_into_thousands() {
+    let with_last = |last| column(&[&["1.234"; 20][..], &[last]].concat());
+    let rows = diff(&with_last("1.99"), &with_last("1,99"), &keyed(&["id"])).rows;
+    assert_eq!((rows.same, rows.changed), (20, 1));
+    let error =
+        try_diff(&column(&["1234", "2000"]), &column(&["1.234", "2000,0"]), &keyed(&["id"]), IN_MEMORY)
+            .unwrap_err();
+    assert!(error.to_string().contains("--decimal-comma-b"), "{error}");
+}
+
+#[test]
+fn under_a_decimal_comma_a_key_with_a_point_is_in_thousands() {
+    let side = |key| Table::default().untyped("id", [key, "2.500"]).untyped("v", ["1,5", "2,5"]);
+    assert_eq!(diff(&side("1.000"), &side("1"), &keyed(&["id"])).rows.same, 1);
+}
+
+#[test]
+fn untyped_timestamp_keys_pair_across_spellings() {
+    let [a, b] =
+        ["2024-01-01 10:00:00", "2024-01-01T10:00:00.000"].map(|at| Table::default().untyped("at", [at]));
+    assert_eq!(diff(&a, &b, &keyed(&["at"])).rows.same, 1);
+}
+
+#[test]
+fn a_time_after_many_plain_dates_is_still_in_its_own_sides_zone() {
+    let with_last = |last| column(&[&["2024-01-01"; 10_001][..], &[last]].concat());
+    let mut tokyo = with_last("2024-01-02 10:00:00");
+    tokyo.locale.time_zone = Some("Asia/Tokyo".into());
+    assert_eq!(diff(&tokyo, &with_last("2024-01-02 10:00:00"), &keyed(&["id"])).rows.changed, 1);
+    assert_eq!(diff(&tokyo, &with_last("2024-01-02 01:00:00"), &keyed(&["id"])).rows.changed, 0);
+}
+
+#[test]
+fn a_time_that_the_clocks_skip_equals_no_other() {
+    let [mut a, mut b] = ["2024-03-31 02:30:00", "2024-03-31 03:30:00"].map(|at| column(&[at]));
+    (a.locale.time_zone, b.locale.time_zone) = (Some("Europe/Paris".into()), Some("Europe/Paris".into()));
+    assert_eq!(diff(&a, &b, &keyed(&["id"])).rows.changed, 1);
+    assert_eq!(diff(&a, &a, &keyed(&["id"])).rows.changed, 0);
+}
+
+#[test]
+fn excluding_a_column_leaves_its_namesake_in_another_case() {
+    let mut spec = keyed(&["id"]);
+    spec.exclude.push("v".into());
+    let b = Table::default().untyped("id", ["0"]).untyped("V", ["4"]);
+    assert_eq!(diff(&column(&["2"]).untyped("V", ["3"]), &b, &spec).rows.changed, 1);
 }

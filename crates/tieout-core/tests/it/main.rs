@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod causes;
+mod checks;
 mod equality;
 mod generate;
 mod oracle;
+mod profiles;
 mod properties;
 mod row_causes;
 mod support;

@@ -1,11 +1,13 @@
 //! The kernel against the oracle, on seeded random tables, under every strategy.
 
 use fastrand::Rng;
-use tieout_core::{Key, Report, Spec, Verdict};
+use tieout_core::{Checks, Key, Report, Severity, Spec, Verdict};
 
 use crate::generate::{self, ColumnPlan};
 use crate::oracle::{self, Answer, Rules};
-use crate::support::{IN_MEMORY, SPILLING, STRATEGIES, Strategy, Table, diff, diff_every_way, keyed};
+use crate::support::{
+    IN_MEMORY, SPILLING, STRATEGIES, Strategy, Table, compare, diff, diff_every_way, keyed,
+};
 
 struct Trial {
     tables: [Table; 2],
@@ -99,6 +101,31 @@ fn a_table_equals_itself() {
         let report = diff(&a, &a, &spec);
         assert_eq!(report.verdict, Verdict::Same, "seed {seed}");
         assert!(report.columns.iter().all(|column| column.forgiven.is_empty()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_table_compared_with_itself_has_no_warning_but_for_its_key() {
+    for seed in 0..200 {
+        let Trial { tables: [a, _], spec, .. } = trial(seed, 200);
+        let mut anomalies = compare(&a, &a, &spec, &Checks::default(), IN_MEMORY).anomalies;
+        anomalies.retain(|found| {
+            found.severity > Severity::Suggestion
+                && !["duplicate-keys", "null-keys"].contains(&found.check.as_str())
+        });
+        assert_eq!(anomalies, [], "seed {seed}");
+    }
+}
+
+#[test]
+fn the_referential_layer_agrees_with_the_oracle() {
+    for seed in 0..200 {
+        let Trial { tables: [a, b], spec, expected, .. } = trial(seed, 60);
+        assert_eq!(
+            answer(&compare(&a, &b, &spec, &Checks::default(), SPILLING).diff.unwrap()),
+            expected,
+            "seed {seed}"
+        );
     }
 }
 

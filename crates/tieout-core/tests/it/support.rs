@@ -6,7 +6,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, BooleanArray, StringViewArray};
 use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Kind, Part, Parts, Selection};
 use tieout_core::spill::Scratch;
-use tieout_core::{Control, Input, Key, Locale, Report, Resources, Result, RunFacts, Spec};
+use tieout_core::{
+    Checks, Comparison, Control, Input, Key, Locale, Report, Resources, Result, RunFacts, Spec,
+};
 
 #[derive(Clone, Default)]
 pub(crate) struct Table {
@@ -126,12 +128,25 @@ pub(crate) fn keyed(columns: &[&str]) -> Spec {
     spec
 }
 
-pub(crate) fn try_diff(a: &Table, b: &Table, spec: &Spec, strategy: Strategy) -> Result<Report> {
+/// Hands both tables to an engine, set up as `strategy` says.
+fn run<T>(
+    tables: [&Table; 2],
+    strategy: Strategy,
+    engine: impl FnOnce([Input<'_>; 2], &Scratch) -> Result<T>,
+) -> Result<T> {
     let mut resources = Resources::default();
     (resources.memory_limit, resources.threads) = (Some(strategy.memory_limit), Some(strategy.threads));
-    let tables = [a, b].map(|table| Table { batch_rows: strategy.batch_rows, ..table.clone() });
+    let tables = tables.map(|table| Table { batch_rows: strategy.batch_rows, ..table.clone() });
     let inputs = tables.each_ref().map(|table| Input { dataset: table, locale: &table.locale });
-    tieout_core::diff(inputs, spec, &Scratch::new(&resources, &Control::default())?, None)
+    engine(inputs, &Scratch::new(&resources, &Control::default())?)
+}
+
+pub(crate) fn try_diff(a: &Table, b: &Table, spec: &Spec, strategy: Strategy) -> Result<Report> {
+    run([a, b], strategy, |inputs, scratch| tieout_core::diff(inputs, spec, scratch, None))
+}
+
+pub(crate) fn compare(a: &Table, b: &Table, spec: &Spec, checks: &Checks, strategy: Strategy) -> Comparison {
+    run([a, b], strategy, |inputs, scratch| tieout_core::compare(inputs, spec, checks, scratch)).unwrap()
 }
 
 pub(crate) fn diff(a: &Table, b: &Table, spec: &Spec) -> Report {

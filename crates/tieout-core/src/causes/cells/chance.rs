@@ -48,7 +48,9 @@ pub(super) fn is_beyond_chance(
     } else {
         hits(nudged)
     });
-    if hits == 0 && explained * 2 > total {
+    // Between numbers of a digit or two, one edit fits some formula more often than not.
+    let is_telling = |change: &&Change<'_>| change.numbers().is_none_or(|[a, _]| a.significant_digits() >= 3);
+    if hits == 0 && explained * 2 > total && (explained >= 3 || changes.iter().all(is_telling)) {
         return true;
     }
     let expected = (hits as f64 + 0.5) / deals().count().max(1) as f64 * total as f64;

@@ -26,6 +26,12 @@ pub(super) fn partner(
         (Cell::Text(a), Cell::Text(b)) if !a.starts_with(|c: char| c.is_ascii_digit() || c == '-') => {
             a.trim() == b.trim()
         }
+        // One of the two columns may not be able to read the other's values.
+        (Cell::Text(text), typed) | (typed, Cell::Text(text))
+            if !matches!(typed, Cell::Text(_) | Cell::Null) && typed.to_string() == text.trim() =>
+        {
+            true
+        }
         _ => {
             a == b
                 || plan.columns[in_a].rule.read(Side::A, a).value

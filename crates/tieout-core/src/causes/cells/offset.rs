@@ -31,7 +31,7 @@ fn gap(change: &Change<'_>) -> Option<Number> {
     (gap != Number::ZERO).then_some(gap)
 }
 
-fn propose(changes: &[&Change<'_>], _: &Context<'_>) -> Hypotheses {
+fn propose(changes: &[&Change<'_>], context: &Context<'_>) -> Hypotheses {
     let gaps: Vec<_> = changes.iter().map(|change| gap(change)).collect();
     let counts = commonest(gaps.iter().flatten());
     let convinces = |(offset, count): &&(&Number, usize)| {
@@ -50,7 +50,9 @@ fn propose(changes: &[&Change<'_>], _: &Context<'_>) -> Hypotheses {
                 .filter_map(Change::numbers)
                 .all(|numbers| numbers.iter().any(|number| number.significant_digits() >= 3))
         };
-        opposite * 5 <= *count && start_apart(moved()) && (*count >= 5 || are_large())
+        let moves_all = *count >= 3 && *count == context.case.paired.len();
+        let is_telling = are_large() && (*count >= 3 || offset.significant_digits() >= 2);
+        opposite * 5 <= *count && start_apart(moved()) && (*count >= 5 || is_telling || moves_all)
     };
     each(outstanding(&counts, changes.len()).filter(convinces).map(|(offset, _)| Offset((*offset).clone())))
 }

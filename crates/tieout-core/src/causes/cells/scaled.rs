@@ -72,7 +72,11 @@ impl Hypothesis for Scaled {
             .then_some(1)
     }
 
-    fn describe(&self, cells: Counts<'_>, _: &Context<'_>) -> String {
+    fn describe(&self, cells: Counts<'_>, context: &Context<'_>) -> String {
+        if !context.case.show_values {
+            return "scaled by a constant".to_owned();
+        }
+
         format!(
             "scaled {}{}{}",
             if self.divides { "÷" } else { "×" },

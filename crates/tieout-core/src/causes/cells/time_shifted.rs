@@ -96,19 +96,22 @@ impl TimeShifted {
     /// A zone applies to a whole side, so it must not upset any time that agrees now.
     fn zone_remedy(&self, changes: &[&Change<'_>], context: &Context<'_>) -> Option<Remedy> {
         let (case, column) = (context.case, context.column());
-        let has_clock = |rule: &Rule, cell: Cell<'_>| matches!(rule.read(Side::A, cell).value, Value::Instant(at) if at % DAY != 0);
+        let has_clock = |rule: &Rule, cell: Cell<'_>| {
+            matches!(rule.read(Side::A, cell).value, Value::Instant(_)) && cell.to_string().contains(':')
+        };
         let agrees = |rule: &Rule, [a, b]: [Cell<'_>; 2]| rule.compare(a, b) != Outcome::Changed;
         let has_agreeing_clock = |other: usize| {
             let rule = &case.plan.columns[other].rule;
-            let is_timed =
-                |[a, b]: &[Vec<Cell<'_>>; 2]| has_clock(rule, a[other]) && agrees(rule, [a[other], b[other]]);
+            let is_timed = |[a, b]: &[Vec<Cell<'_>>; 2]| {
+                (has_clock(rule, a[other]) || has_clock(rule, b[other])) && agrees(rule, [a[other], b[other]])
+            };
             case.paired.iter().take(256).any(is_timed)
         };
         // A column of plain dates is exempt from zones, so the flag would do nothing for it.
         let is_timed = |side: Side| {
             changes.iter().any(|change| change.times().is_some_and(|times| times[side.index()] % DAY != 0))
         };
-        let zone_is_set = case.plan.columns.iter().any(|column| column.rule.zones != [None, None]);
+        let zone_is_set = case.plan.columns.iter().any(|column| column.rule.zones != <[_; 2]>::default());
         if !could_be_zone(self.shift) || !Side::BOTH.into_iter().all(is_timed) || zone_is_set {
             return None;
         }
@@ -145,7 +148,7 @@ impl Hypothesis for TimeShifted {
         }
     }
 
-    fn describe(&self, _: Counts<'_>, _: &Context<'_>) -> String {
+    fn describe(&self, _: Counts<'_>, context: &Context<'_>) -> String {
         if self.seasonal {
             return format!(
                 "shifted by {} or {}, as by a time zone with summer time",
@@ -154,6 +157,9 @@ impl Hypothesis for TimeShifted {
             );
         }
         let is_zone = could_be_zone(self.shift) && self.shift.abs() <= 14 * HOUR;
+        if !is_zone && !context.case.show_values {
+            return "shifted by a constant".to_owned();
+        }
         format!("shifted by {}{}", in_words(self.shift), if is_zone { ", as by a time zone" } else { "" })
     }
 
@@ -161,7 +167,10 @@ impl Hypothesis for TimeShifted {
         let widest = self.shift.abs().max((self.shift + i128::from(self.seasonal) * HOUR).abs());
         self.zone_remedy(changes, context)
             .into_iter()
-            .chain([Remedy::within_time(context.column(), widest)])
+            .chain([Remedy {
+                shows_values: !could_be_zone(self.shift),
+                ..Remedy::within_time(context.column(), widest)
+            }])
             .collect()
     }
 }

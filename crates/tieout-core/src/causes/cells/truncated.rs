@@ -11,7 +11,7 @@ pub(super) const FAMILY: Family = Family {
     reference: "b is a with the digits past a fixed place cut off, not rounded. Usually a cast to an integer, \
                 a TRUNC or FLOOR, or a fixed-width field.",
     proof: Proof::BeyondChance,
-    propose: |changes, _| each(kept_places(changes).map(Truncated)),
+    propose: |changes, context| each(kept_places(changes, context).into_iter().map(Truncated)),
 };
 
 struct Truncated(i32);

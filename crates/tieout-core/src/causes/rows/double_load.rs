@@ -40,13 +40,13 @@ pub(super) fn explain(case: Case<'_>, side: Side, counts: &RowCounts, repeats: &
     let (at, rows) = (side.index(), repeats.surplus[side.index()]);
     let (fits, status) = if case.plan.key.is_empty() {
         // Rows of a few small values repeat by nature, so the copies must account for nearly all.
-        let both_repeat = repeats.copies[1 - at] * 2 > repeats.copies[at];
-        (rows * 10 >= [counts.only_a, counts.only_b][at] * 9 && !both_repeat, only_in(side))
+        (rows * 10 >= [counts.only_a, counts.only_b][at] * 9, only_in(side))
     } else {
         let beyond_first = [counts.duplicate_a, counts.duplicate_b][at] - repeats.keys[at];
         (repeats.copies[at] == beyond_first, [Status::DuplicateA, Status::DuplicateB][at])
     };
-    let first = repeats.first[at].as_ref().filter(|_| fits)?;
+    let both_repeat = repeats.copies[1 - at] * 2 > repeats.copies[at];
+    let first = repeats.first[at].as_ref().filter(|_| fits && !both_repeat)?;
     Some(RowCause {
         side,
         kind: RowCauseKind::DoubleLoad,

@@ -234,6 +234,7 @@ fn count(
             }
         };
         let detail = match case.all_paired {
+            true if case.has_bad_keys => format!("rows {which}, unlike any row that paired{guess}"),
             true => format!("every row {which}{guess}"),
             false => format!(
                 "rows {which}, unlike any of {} sampled rows that paired{guess}",
