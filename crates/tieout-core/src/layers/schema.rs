@@ -2,6 +2,7 @@
 
 use super::check::{Check, exceeds, grade, percent, rate};
 use super::{Measurements, Pair};
+use crate::data::Kind;
 use crate::profile::Measured;
 use crate::words::counted;
 use crate::{Anomaly, Category, Severity};
@@ -101,7 +102,7 @@ fn column_order(measured: &Measurements<'_>) -> Option<Anomaly> {
 fn type_change(pair: &Pair) -> Option<Anomaly> {
     let (a, b) = (&pair.a, &pair.b);
     let types = pair.sides().map(|side| side.profile.category);
-    let is_inferred = |side: &Measured| !side.column.declared || side.column.kind == crate::data::Kind::Mixed;
+    let is_inferred = |side: &Measured| !side.column.declared || side.column.kind == Kind::Mixed;
     let only_widens = (a.is_numeric() && b.is_numeric())
         || (a.is_timed() && b.is_timed() && a.counts.with_time + b.counts.with_time == 0);
     // Text has no type but what its values show: 7 may be a float, and codes may happen to be digits.
@@ -115,10 +116,9 @@ fn type_change(pair: &Pair) -> Option<Anomaly> {
             && types.contains(&Category::String)
             && (text_shares[0] - text_shares[1]).abs() <= 0.1
     };
-    // Text facing a declared string is read as text, and so shows no type of its own.
-    let is_read_alike = pair.sides().iter().any(|side| is_inferred(side))
-        && pair.sides().iter().all(|side| side.counts.texts == side.present())
-        && types.contains(&Category::String);
+    // Untyped text facing a declared string is text too, whatever it looks like.
+    let is_read_alike =
+        [a.column.kind, b.column.kind] == [Kind::Text; 2] && a.column.declared != b.column.declared;
     if types[0] == types[1] || types.contains(&Category::Empty) || shows_nothing || is_read_alike {
         return None;
     }

@@ -27,10 +27,12 @@ pub(crate) struct Plan {
     pub columns: Vec<PlannedColumn>,
     /// Positions in `columns`; empty to compare whole rows.
     pub key: Vec<usize>,
-    /// For each side, the positions of wanted columns that the other side lacks.
-    pub unpaired: [Vec<usize>; 2],
+    pub unpaired: Unpaired,
     pub findings: Vec<Finding>,
 }
+
+/// For each side, the positions of wanted columns that the other side lacks.
+type Unpaired = [Vec<usize>; 2];
 
 /// Where `compare` asks less of the two sides than `diff` does.
 #[derive(Default)]
@@ -115,7 +117,7 @@ impl Plan {
     }
 
     /// The positions of the columns that pair, and of each side's that do not.
-    pub(crate) fn pairing(spec: &Spec, inputs: [Input<'_>; 2]) -> Result<(Vec<[usize; 2]>, [Vec<usize>; 2])> {
+    pub(crate) fn pairing(spec: &Spec, inputs: [Input<'_>; 2]) -> Result<(Vec<[usize; 2]>, Unpaired)> {
         Pairing::new(spec, inputs.map(|input| input.dataset)).map(|pairing| (pairing.pairs, pairing.unpaired))
     }
 

@@ -101,7 +101,7 @@ impl TimeShifted {
         };
         let agrees = |rule: &Rule, [a, b]: [Cell<'_>; 2]| rule.compare(a, b) != Outcome::Changed;
         let has_agreeing_clock = |other: usize| {
-            let rule = &case.plan.columns[other].rule;
+            let rule = &case.plan.columns[other].value_rule;
             let is_timed = |[a, b]: &[Vec<Cell<'_>>; 2]| {
                 (has_clock(rule, a[other]) || has_clock(rule, b[other])) && agrees(rule, [a[other], b[other]])
             };
