@@ -37,7 +37,7 @@ fn source(location: PathBuf, options: (FileOptions, Locale)) -> Source {
     source
 }
 
-fn flags() -> [Arg; 10] {
+fn flags() -> [Arg; 11] {
     let takes = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).value_name(value).help(help)
     };
@@ -54,6 +54,7 @@ fn flags() -> [Arg; 10] {
             .value_parser(Format::from_str),
         takes("delimiter", "CHAR", "The character between fields, or `tab` [default: detected]")
             .value_parser(delimiter),
+        switch("no-quotes", "Quotes are ordinary characters, as in many TSV files"),
         takes("encoding", "NAME", "Such as utf-16le or shift_jis [default: detected]"),
         takes("header-line", "N", "The line that holds the header, from 1 [default: detected]")
             .value_parser(value_parser!(u64).range(1..)),
@@ -121,6 +122,7 @@ impl OneSide<'_> {
         let (mut file, mut locale) = (FileOptions::default(), Locale::default());
         file.format = self.get("format");
         file.delimiter = self.get("delimiter");
+        file.no_quotes = self.get("no-quotes").unwrap_or(false);
         file.encoding = self.get("encoding");
         file.header_line = self.get("header-line");
         file.no_header = self.get("no-header").unwrap_or(false);

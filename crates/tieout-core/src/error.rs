@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Usage,
     /// A dataset is broken or ambiguous.
     Input,
+    /// Both inputs are empty, so there is nothing to work on.
+    Empty,
     /// The system refused to read or write.
     Io,
     /// The run was cancelled.

@@ -16,14 +16,19 @@ mod parquet;
 mod rows;
 mod special;
 mod staged;
+mod table_writer;
 mod text;
 mod titles;
 mod workbook;
 
-pub use locate::Files;
+pub use csv::verbatim::{Delimited, Record, Records, Sample};
+pub use csv::{Dialect, Escape};
+pub use locate::{Files, Opened};
 pub use options::{FileOptions, Format};
 pub use output::Output;
 pub use staged::{Staged, is_among};
+pub use table_writer::{Layout, TableWriter};
+pub use text::label;
 
 /// Rows in a batch: few enough that its columns stay in the processor's cache.
 const BATCH_ROWS: usize = 1024;

@@ -6,6 +6,7 @@ use tieout_core::data::{Dataset, guarded};
 use tieout_core::spill::Scratch;
 use tieout_core::{Error, Result};
 
+use crate::csv::verbatim::Delimited;
 use crate::folder::Folder;
 use crate::options::extension;
 use crate::origin::{COPY_AGAIN, Origin, unreadable};
@@ -21,6 +22,12 @@ pub struct Files {
     paths: Vec<PathBuf>,
     /// Files of a folder that do not look like data.
     skipped: Vec<PathBuf>,
+}
+
+/// A single file of delimited text, about which nothing has been decided; or any other dataset.
+pub enum Opened {
+    Delimited(Delimited),
+    Table(Box<dyn Dataset>),
 }
 
 impl Files {
@@ -52,6 +59,19 @@ impl Files {
 
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
+    }
+
+    /// The file, or the folder that holds the files.
+    pub fn root(&self) -> &Path {
+        self.base.as_deref().unwrap_or(&self.location)
+    }
+
+    /// Like [`Files::open`], but leaves delimited text to the caller. An empty file counts as such.
+    pub fn open_verbatim(&self, options: &FileOptions, scratch: &Scratch) -> Result<Opened> {
+        match self.base {
+            Some(_) => self.open(options, scratch).map(Opened::Table),
+            None => open_any(Origin::open(&self.location, scratch)?, &self.location, options, scratch),
+        }
     }
 
     pub fn open(&self, options: &FileOptions, scratch: &Scratch) -> Result<Box<dyn Dataset>> {
@@ -129,10 +149,27 @@ fn expand(pattern: &Path) -> Result<Vec<PathBuf>> {
 pub(crate) fn open_file(path: &Path, options: &FileOptions, scratch: &Scratch) -> Result<Box<dyn Dataset>> {
     let origin = Origin::open(path, scratch)?;
     guarded(&origin.name.clone(), || {
-        let head = origin.head(16)?;
-        if head.is_empty() {
+        if origin.head(1)?.is_empty() {
             return Err(Error::input("the file is empty")
                 .help("a table without rows still has a header; check the step that wrote it"));
+        }
+        match open_any(origin, path, options, scratch)? {
+            Opened::Table(dataset) => Ok(dataset),
+            Opened::Delimited(Delimited { text, expect_tabs }) => {
+                Ok(Box::new(crate::csv::Csv::open(text, options, expect_tabs)?))
+            }
+        }
+    })
+}
+
+fn open_any(origin: Origin, path: &Path, options: &FileOptions, scratch: &Scratch) -> Result<Opened> {
+    guarded(&origin.name.clone(), || {
+        let head = origin.head(16)?;
+        if head.is_empty() {
+            return Ok(Opened::Delimited(Delimited {
+                text: Text::open(origin, options)?,
+                expect_tabs: false,
+            }));
         }
         let by_name = Format::of_path(path);
         let format = match (options.format, by_signature(&head, path)?, by_name) {
@@ -145,7 +182,7 @@ pub(crate) fn open_file(path: &Path, options: &FileOptions, scratch: &Scratch) -
             (None, None, Some(Format::Excel)) => None,
             (None, None, by_name) => by_name,
         };
-        Ok(match format {
+        Ok(Opened::Table(match format {
             Some(Format::Parquet) => {
                 Box::new(crate::parquet::Parquet::open(origin.unpacked(scratch)?)?) as Box<dyn Dataset>
             }
@@ -153,23 +190,18 @@ pub(crate) fn open_file(path: &Path, options: &FileOptions, scratch: &Scratch) -
             Some(Format::Excel) => {
                 Box::new(crate::workbook::Sheet::open(origin.unpacked(scratch)?, options, scratch)?)
             }
-            _ => open_text(Text::open(origin, options)?, format, options, scratch)?,
-        })
+            _ => return open_text(Text::open(origin, options)?, format, options, scratch),
+        }))
     })
 }
 
-fn open_text(
-    text: Text,
-    format: Option<Format>,
-    options: &FileOptions,
-    scratch: &Scratch,
-) -> Result<Box<dyn Dataset>> {
+fn open_text(text: Text, format: Option<Format>, options: &FileOptions, scratch: &Scratch) -> Result<Opened> {
     let head = text.head(256)?;
     let marks: Vec<_> = head.iter().filter(|byte| !byte.is_ascii_whitespace()).take(2).copied().collect();
     if format == Some(Format::Json)
         || (format.is_none() && matches!(marks[..], [b'{', b'"' | b'}'] | [b'[', b'{' | b']']))
     {
-        return Ok(Box::new(crate::json::Json::open(text, scratch)?));
+        return Ok(Opened::Table(Box::new(crate::json::Json::open(text, scratch)?)));
     }
     let start = head.trim_ascii_start().to_ascii_lowercase();
     if options.format.is_none()
@@ -178,7 +210,7 @@ fn open_text(
         return Err(Error::input("the file is HTML or XML, which tieout does not read")
             .help("save it as .xlsx or CSV; if it was downloaded, it may be an error page"));
     }
-    Ok(Box::new(crate::csv::Csv::open(text, options, format == Some(Format::Tsv))?))
+    Ok(Opened::Delimited(Delimited { text, expect_tabs: format == Some(Format::Tsv) }))
 }
 
 fn by_signature(head: &[u8], path: &Path) -> Result<Option<Format>> {

@@ -13,6 +13,8 @@ pub struct FileOptions {
     pub format: Option<Format>,
     /// The ASCII character between the fields of delimited text.
     pub delimiter: Option<char>,
+    /// Quotes in delimited text are ordinary characters, so no field holds a delimiter or a line break.
+    pub no_quotes: bool,
     /// A label from the WHATWG Encoding Standard, such as `utf-16le` or `shift_jis`.
     pub encoding: Option<String>,
     /// The line or sheet row that holds the header, counted from 1.

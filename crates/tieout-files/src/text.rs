@@ -138,7 +138,7 @@ impl Text {
 }
 
 /// A header cell of the undecided stream as text.
-pub(crate) fn label(bytes: &[u8]) -> String {
+pub fn label(bytes: &[u8]) -> String {
     std::str::from_utf8(bytes)
         .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned(), str::to_owned)
 }

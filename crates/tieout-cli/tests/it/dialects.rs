@@ -73,6 +73,15 @@ fn one_column_with_decimal_commas() {
 }
 
 #[test]
+fn quotes_can_be_ordinary_characters() {
+    let tsv = || file("a.tsv", "id\tname\n1\t\"Big Joe\n2\t\"Ann\"\n3\t\"x\n");
+    let json =
+        || file("b.json", r#"[{"id":1,"name":"\"Big Joe"},{"id":2,"name":"\"Ann\""},{"id":3,"name":"\"x"}]"#);
+    assert!(diff(tsv(), json(), "-k id").error().contains("--no-quotes"));
+    assert_eq!(diff(tsv(), json(), "-k id --no-quotes-a").outcome(), "same: 3 same");
+}
+
+#[test]
 fn quotes() {
     check("\"id\",\"name\",\"amount\"\n\"1\",\"Zoë\",\"12.5\"\n\"2\", \"Ann Lee\" ,\"-3\"\n", "");
     for (written, meant) in [

@@ -40,7 +40,7 @@ fn broken_text() {
     assert_snapshot!(reading("b.csv", "id,amount\n1,2\n3,\"4\n"), @r"
     error: a quote is opened and never closed
       in: b.csv, line 3
-      help: the file may be cut off; a quote inside a quoted field is written twice
+      help: the file may be cut off; a quote inside a quoted field is written twice; if quotes are ordinary characters here, add --no-quotes
     ");
     assert_snapshot!(reading("b.csv", b"id,amount\n1,\xC3\xA9\n2,\xE9\n"), @r"
     error: the file is not valid UTF-8 throughout: it is damaged, or mixes encodings

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use sort::{Merge, Record, RunWriter, Sorter};
+pub use sort::{Merge, Record, RunWriter, Sorter};
 
 use crate::{Control, Error, Resources, Result};
 

@@ -21,7 +21,7 @@ const BLOCK_BYTES: usize = 64 << 10;
 const MAX_RUN_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Record<'a> {
+pub struct Record<'a> {
     pub key: &'a [u8],
     pub body: &'a [u8],
 }
@@ -57,13 +57,13 @@ impl<'a> Record<'a> {
 }
 
 /// Collects sorted runs from many threads.
-pub(crate) struct Sorter {
+pub struct Sorter {
     scratch: Scratch,
     runs: Mutex<Vec<Vec<Block>>>,
 }
 
 /// One thread's unsorted records. Hand it to [`Sorter::flush_all`] when done.
-pub(crate) struct RunWriter<'a> {
+pub struct RunWriter<'a> {
     sorter: &'a Sorter,
     bytes: Vec<u8>,
     /// Each record's key prefix and start.
@@ -71,21 +71,21 @@ pub(crate) struct RunWriter<'a> {
 }
 
 impl Sorter {
-    pub(crate) fn new(scratch: &Scratch) -> Self {
+    pub fn new(scratch: &Scratch) -> Self {
         Self { scratch: scratch.clone(), runs: Mutex::default() }
     }
 
-    pub(crate) fn writer(&self) -> RunWriter<'_> {
+    pub fn writer(&self) -> RunWriter<'_> {
         RunWriter { sorter: self, bytes: Vec::new(), index: Vec::new() }
     }
 
     /// Flushes the writers, each on a thread of its own.
-    pub(crate) fn flush_all<'a>(&self, writers: impl IntoIterator<Item = RunWriter<'a>>) -> Result<()> {
+    pub fn flush_all<'a>(&self, writers: impl IntoIterator<Item = RunWriter<'a>>) -> Result<()> {
         let pending: Vec<_> = writers.into_iter().filter(|writer| !writer.index.is_empty()).collect();
         parallel::map(self.scratch.threads(), pending, |mut writer| writer.flush()).map(drop)
     }
 
-    pub(crate) fn merge(self) -> Result<Merge> {
+    pub fn merge(self) -> Result<Merge> {
         let mut runs = std::mem::take(&mut *lock(&self.runs));
         // Every run being merged holds one block in memory.
         let widest = (self.scratch.thread_budget() / BLOCK_BYTES).max(4);
@@ -103,7 +103,7 @@ impl Sorter {
 }
 
 impl RunWriter<'_> {
-    pub(crate) fn push(&mut self, record: Record<'_>) -> Result<()> {
+    pub fn push(&mut self, record: Record<'_>) -> Result<()> {
         if u32::try_from(record.size()).is_err() {
             return Err(Error::input("a row is larger than 4 GiB")
                 .help("leave its largest column out with --exclude"));
@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
 }
 
 /// All records in order. Each block is freed as soon as it has been read.
-pub(crate) struct Merge {
+pub struct Merge {
     heads: BinaryHeap<Head>,
     size: u64,
     consumed: u64,
@@ -196,21 +196,21 @@ impl Merge {
     }
 
     /// Bytes in all, for progress.
-    pub(crate) fn size(&self) -> u64 {
+    pub fn size(&self) -> u64 {
         self.size
     }
 
     /// Bytes passed since this was last asked.
-    pub(crate) fn take_consumed(&mut self) -> u64 {
+    pub fn take_consumed(&mut self) -> u64 {
         std::mem::take(&mut self.consumed)
     }
 
     #[inline]
-    pub(crate) fn peek(&self) -> Option<Record<'_>> {
+    pub fn peek(&self) -> Option<Record<'_>> {
         self.heads.peek().map(Head::record)
     }
 
-    pub(crate) fn advance(&mut self) -> Result<()> {
+    pub fn advance(&mut self) -> Result<()> {
         let Some(mut head) = self.heads.peek_mut() else { return Ok(()) };
         let size = head.record().size();
         self.consumed += size as u64;

@@ -80,6 +80,16 @@ pub(crate) mod tag {
     pub(crate) const NESTED: u8 = 7;
 }
 
+/// Appends raw text as one part of a sort key.
+pub fn encode_text(text: &[u8], out: &mut Vec<u8>) {
+    encode_bytes(tag::TEXT, text, out);
+}
+
+/// Appends the number that `text` spells as one part of a sort key, unless it spells none.
+pub fn encode_number(text: &str, out: &mut Vec<u8>) -> bool {
+    Number::parse(text.trim_ascii()).map(|number| Value::Number(number).encode(out)).is_some()
+}
+
 fn encode_nanos(tag: u8, nanos: i128, out: &mut Vec<u8>) {
     out.push(tag);
     // 2^63 seconds, the widest time that Arrow holds, need 94 bits as nanoseconds.

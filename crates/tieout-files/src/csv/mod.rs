@@ -4,6 +4,7 @@ mod footer;
 mod sniff;
 mod split;
 mod storage;
+pub(crate) mod verbatim;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -20,6 +21,7 @@ use crate::header::{self, Blanks};
 use crate::text::Text;
 use crate::{BATCH_ROWS, FileOptions};
 use sniff::Layout;
+pub use split::{Dialect, Escape};
 use split::{Fault, Span, Splitter};
 
 pub(crate) struct Csv {
@@ -181,17 +183,24 @@ impl Csv {
 }
 
 fn broken_quote(fault: Fault, place: impl Fn(usize) -> String) -> Error {
+    broken_field(fault, "--no-quotes", place)
+}
+
+/// `no_quotes` is the flag that makes quotes ordinary characters.
+fn broken_field(fault: Fault, no_quotes: &str, place: impl Fn(usize) -> String) -> Error {
+    let ordinary = format!("if quotes are ordinary characters here, add {no_quotes}");
     match fault {
-        Fault::Unclosed(open) => Error::input("a quote is opened and never closed")
-            .at(place(open))
-            .help("the file may be cut off; a quote inside a quoted field is written twice"),
-        Fault::TextAfterClose(open) => Error::input(
-            "a quoted field is left open, or has text after its closing quote",
-        )
-        .at(place(open))
-        .help(
-            "a quote inside a quoted field is written twice; if the delimiter was misjudged, set --delimiter",
-        ),
+        Fault::Unclosed(open) => Error::input("a quote is opened and never closed").at(place(open)).help(format!(
+            "the file may be cut off; a quote inside a quoted field is written twice; {ordinary}"
+        )),
+        Fault::TextAfterClose(open) => {
+            Error::input("a quoted field is left open, or has text after its closing quote").at(place(open)).help(format!(
+                "a quote inside a quoted field is written twice; if the delimiter was misjudged, set --delimiter; {ordinary}"
+            ))
+        }
+        Fault::NothingToEscape(escape) => Error::input("the file ends with an escape character")
+            .at(place(escape))
+            .help("the file may be cut off; an escape character that is meant literally is written twice"),
     }
 }
 

@@ -3,7 +3,7 @@
 use tieout_core::value::looks_like_data;
 use tieout_core::{Error, Finding, Result};
 
-use super::split::{Dialect, Fault, Splitter, pad};
+use super::split::{Dialect, Escape, Fault, Splitter, pad};
 use crate::FileOptions;
 use crate::chunks::{Lines, MAX_RECORD_BYTES, record_too_long};
 use crate::text::{Text, label};
@@ -33,7 +33,7 @@ pub(super) fn sniff(text: &Text, options: &FileOptions, expect_tabs: bool) -> Re
         let is_whole = head.len() < size;
         let start = Start::find(&head, options.header_line);
         let candidates = given.or(start.announced).map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]);
-        let trial = best_trial(&head, &start, is_whole, &candidates, expect_tabs);
+        let trial = best_trial(&head, &start, is_whole, &candidates, expect_tabs, options.no_quotes);
         let is_enough = trial.lines.len() >= FEWEST_LINES
             || (size >= 4 << 20 && !trial.lines.is_empty())
             || trial.fault.is_some();
@@ -156,12 +156,22 @@ impl Trial {
     }
 }
 
-fn best_trial(head: &[u8], start: &Start, is_whole: bool, candidates: &[u8], expect_tabs: bool) -> Trial {
+fn best_trial(
+    head: &[u8],
+    start: &Start,
+    is_whole: bool,
+    candidates: &[u8],
+    expect_tabs: bool,
+    no_quotes: bool,
+) -> Trial {
     let attempt = |delimiter| {
-        let plain = Trial::new(head, start, is_whole, Dialect { delimiter, backslashes: false });
+        let quote = (!no_quotes).then_some(b'"');
+        let dialect = Dialect { delimiter, quote, doubled: true, escape: Escape::None, skip_spaces: true };
+        let plain = Trial::new(head, start, is_whole, dialect);
         let worth_trying = plain.flaws() > 0 && memchr::memmem::find(head, b"\\\"").is_some();
-        let escaped =
-            worth_trying.then(|| Trial::new(head, start, is_whole, Dialect { delimiter, backslashes: true }));
+        let escaped = worth_trying.then(|| {
+            Trial::new(head, start, is_whole, Dialect { escape: Escape::QuotedBackslash, ..dialect })
+        });
         escaped.filter(|escaped| escaped.flaws() == 0).unwrap_or(plain)
     };
     let usual = if expect_tabs && candidates.contains(&b'\t') { b'\t' } else { candidates[0] };
@@ -248,7 +258,7 @@ fn layout(
             if delimiter == b'\t' { "tabs".to_owned() } else { format!("{:?}", char::from(delimiter)) };
         findings.push(Finding::info("dialect", format!("fields are separated by {shown}")));
     }
-    if trial.dialect.backslashes {
+    if trial.dialect.escape == Escape::QuotedBackslash {
         findings.push(Finding::info("dialect", "quotes inside a field are escaped with a backslash"));
     }
     let header_line = (!options.no_header).then_some(first.number);

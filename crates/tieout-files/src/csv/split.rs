@@ -3,17 +3,35 @@
 //! A quote opens a field only at its start, spaces aside; anywhere else it is a character, as in
 //! `5" disk`. That rule rules out the usual trick of finding records by counting quotes, and is
 //! why [`Dialect::last_record_end`] and [`Splitter`] share their handling of quotes.
+//!
+//! [`Splitter::record`] forgives what people write. [`Splitter::raw_record`] follows the rules of
+//! Python's `csv` module instead, for callers that must agree with it byte for byte.
 
 use wide::u8x16;
 
 /// Bytes that the splitter may read past the end of its text.
 const BLOCK: usize = 64;
 
+/// The special characters of delimited text. All are ASCII.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Dialect {
+pub struct Dialect {
     pub delimiter: u8,
-    /// Inside quotes, `\"` is a quote and `\\` a backslash.
-    pub backslashes: bool,
+    /// Without one, quotes are ordinary characters.
+    pub quote: Option<u8>,
+    /// Inside quotes, two quotes stand for one.
+    pub doubled: bool,
+    pub escape: Escape,
+    /// Spaces may come between a delimiter and its field.
+    pub skip_spaces: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Escape {
+    None,
+    /// Inside quotes, `\"` is a quote and `\\` a backslash. Other backslashes stay.
+    QuotedBackslash,
+    /// This character is dropped wherever it stands, and the next is taken literally.
+    Anywhere(u8),
 }
 
 /// Where a field's content lies.
@@ -29,39 +47,54 @@ impl Span {
     }
 }
 
-/// A broken quoted field, and the offset of its opening quote.
+/// A broken field, and the offset of its opening quote or of its escape.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Fault {
     Unclosed(usize),
     TextAfterClose(usize),
+    NothingToEscape(usize),
 }
 
 fn is_line_end(byte: u8) -> bool {
     byte == b'\n' || byte == b'\r'
 }
 
+/// How much of `rest` an escape in front of it covers. CRLF is one line break.
+fn escaped_length(rest: &[u8]) -> usize {
+    1 + usize::from(rest.starts_with(b"\r\n"))
+}
+
 impl Dialect {
-    /// The closing quote's offset, and whether anything before it is escaped.
+    /// The offset of the quote that closes the one at `open`, and whether anything between is escaped.
     #[inline]
     fn closing_quote(self, bytes: &[u8], open: usize) -> Option<(usize, bool)> {
-        let (mut from, mut escaped) = (open + 1, false);
+        let (quote, mut from, mut escaped) = (bytes[open], open + 1, false);
         loop {
             let rest = bytes.get(from..)?;
             let at = from
-                + if self.backslashes {
-                    memchr::memchr2(b'"', b'\\', rest)?
-                } else {
-                    memchr::memchr(b'"', rest)?
+                + match self.escape {
+                    Escape::None => memchr::memchr(quote, rest)?,
+                    Escape::QuotedBackslash => memchr::memchr2(quote, b'\\', rest)?,
+                    Escape::Anywhere(escape) => memchr::memchr2(quote, escape, rest)?,
                 };
-            if bytes[at] == b'"' && bytes.get(at + 1) != Some(&b'"') {
+            if bytes[at] == quote && !(self.doubled && bytes.get(at + 1) == Some(&quote)) {
                 return Some((at, escaped));
             }
             (from, escaped) = (at + 2, true);
         }
     }
 
+    /// The escape that also works outside quotes.
+    fn bare_escape(self) -> Option<u8> {
+        if let Escape::Anywhere(escape) = self.escape { Some(escape) } else { None }
+    }
+
     fn is_padding(self, byte: u8) -> bool {
-        byte == b' ' && self.delimiter != b' '
+        byte == b' ' && self.skip_spaces && self.delimiter != b' '
+    }
+
+    fn is_stop(self, byte: u8) -> bool {
+        byte == self.delimiter || is_line_end(byte)
     }
 
     /// The end of the last whole record in `bytes`, which start with a record.
@@ -70,18 +103,50 @@ impl Dialect {
         let searched = &bytes[..bytes.len().saturating_sub(1)];
         let (mut from, mut last) = (0, None);
         while from < searched.len() {
-            let quote = memchr::memchr(b'"', &searched[from..]).map_or(searched.len(), |at| from + at);
-            last = memchr::memrchr2(b'\n', b'\r', &searched[from..quote]).map(|at| from + at).or(last);
-            let before = searched[..quote].iter().rev().find(|&&byte| !self.is_padding(byte));
-            let opens = quote < searched.len()
-                && before.is_none_or(|&byte| byte == self.delimiter || is_line_end(byte));
-            from = 1 + if opens {
-                self.closing_quote(bytes, quote).map_or(searched.len(), |(close, _)| close)
+            let rest = &searched[from..];
+            let found = match (self.quote, self.bare_escape()) {
+                (Some(quote), Some(escape)) => memchr::memchr2(quote, escape, rest),
+                (Some(only), None) | (None, Some(only)) => memchr::memchr(only, rest),
+                (None, None) => None,
+            };
+            let plain = &rest[..found.unwrap_or(rest.len())];
+            last = memchr::memrchr2(b'\n', b'\r', plain).map(|at| from + at).or(last);
+            let Some(special) = found.map(|at| from + at) else { break };
+            let before = plain.iter().rev().find(|&&byte| !self.is_padding(byte));
+            from = if Some(bytes[special]) != self.quote {
+                special + 1 + escaped_length(&bytes[special + 1..])
+            } else if before.map_or(from == 0, |&byte| self.is_stop(byte)) {
+                self.closing_quote(bytes, special).map_or(searched.len(), |(close, _)| close + 1)
             } else {
-                quote
+                special + 1
             };
         }
         last.map(|at| at + 1 + usize::from(bytes[at..].starts_with(b"\r\n")))
+    }
+
+    /// Appends the content of a field from [`Splitter::raw_record`], and says whether it was quoted.
+    pub(super) fn decode(self, raw: &[u8], out: &mut Vec<u8>) -> bool {
+        let was_quoted = self.quote.is_some() && raw.first().copied() == self.quote;
+        let (mut rest, mut open) = (&raw[usize::from(was_quoted)..], self.quote.filter(|_| was_quoted));
+        let escape = self.bare_escape();
+        loop {
+            let found = match (open, escape) {
+                (None, None) => None,
+                _ => rest.iter().position(|&byte| Some(byte) == open || Some(byte) == escape),
+            };
+            let Some(at) = found else {
+                out.extend_from_slice(rest);
+                return was_quoted;
+            };
+            out.extend_from_slice(&rest[..at]);
+            let (special, next) = (Some(rest[at]), rest.get(at + 1).copied());
+            if special == escape || (self.doubled && next == special) {
+                out.extend(next);
+                rest = rest.get(at + 2..).unwrap_or_default();
+            } else {
+                (rest, open) = (&rest[at + 1..], None);
+            }
+        }
     }
 
     /// Removes the escapes from a quoted field's content, in place, and returns its new length.
@@ -89,7 +154,8 @@ impl Dialect {
         let (mut read, mut written) = (0, 0);
         while read < content.len() {
             let escapes = matches!(content[read..], [b'"', b'"', ..])
-                || (self.backslashes && matches!(content[read..], [b'\\', b'"' | b'\\', ..]));
+                || (self.escape == Escape::QuotedBackslash
+                    && matches!(content[read..], [b'\\', b'"' | b'\\', ..]));
             read += usize::from(escapes);
             content[written] = content[read];
             (read, written) = (read + 1, written + 1);
@@ -183,13 +249,32 @@ impl<'a> Splitter<'a> {
     /// Appends the next record's fields to `spans`, and returns how many it has.
     #[inline]
     pub(super) fn record(&mut self) -> Result<usize, Fault> {
+        self.split(|first| matches!(first, b'"' | b' '), Self::quoted)
+    }
+
+    /// Like [`Splitter::record`], but a field keeps its quotes and escapes, for [`Dialect::decode`].
+    /// Each field that has any, or that lost leading spaces, is listed in `escaped`.
+    #[inline]
+    pub(super) fn raw_record(&mut self) -> Result<usize, Fault> {
+        let Dialect { quote, skip_spaces, .. } = self.dialect;
+        let may_escape = self.dialect.bare_escape().is_some();
+        self.split(|first| may_escape || Some(first) == quote || (skip_spaces && first == b' '), Self::raw)
+    }
+
+    /// `special` gets the fields whose first byte `may_be_special`, and may leave them to the plain rule.
+    #[inline(always)]
+    fn split(
+        &mut self,
+        may_be_special: impl Fn(u8) -> bool,
+        special: impl Fn(&mut Self, usize) -> Result<Option<(Span, usize)>, Fault>,
+    ) -> Result<usize, Fault> {
         let (bytes, delimiter, before) = (self.padded, self.dialect.delimiter, self.spans.len());
         let mut start = self.position;
         // A local, so that it stays in registers.
         let mut stops = Stops::from(bytes, delimiter, start);
         loop {
-            let quoted = if matches!(bytes[start], b'"' | b' ') { self.quoted(start)? } else { None };
-            let (span, stop) = match quoted {
+            let field = if may_be_special(bytes[start]) { special(self, start)? } else { None };
+            let (span, stop) = match field {
                 Some((span, stop)) => {
                     stops.pass(stop);
                     (span, stop)
@@ -214,12 +299,12 @@ impl<'a> Splitter<'a> {
         let past_padding =
             |from: usize| from + text[from..].iter().take_while(|&&byte| dialect.is_padding(byte)).count();
         let open = past_padding(start);
-        if text[open] != b'"' {
+        if Some(text[open]) != dialect.quote {
             return Ok(None);
         }
         let (close, escaped) = dialect.closing_quote(text, open).ok_or(Fault::Unclosed(open))?;
         let stop = past_padding(close + 1);
-        if text[stop] != dialect.delimiter && !is_line_end(text[stop]) {
+        if !dialect.is_stop(text[stop]) {
             if memchr::memchr3(dialect.delimiter, b'\n', b'\r', &text[open..close]).is_some() {
                 return Err(Fault::TextAfterClose(open));
             }
@@ -230,6 +315,32 @@ impl<'a> Splitter<'a> {
             self.escaped.push(self.spans.len());
         }
         Ok(Some((Span { start: open as u32 + 1, end: close as u32 }, stop)))
+    }
+
+    /// The field at `from` and the stop after it. Text after a closing quote belongs to the field.
+    fn raw(&mut self, from: usize) -> Result<Option<(Span, usize)>, Fault> {
+        let (text, dialect) = (self.text(), self.dialect);
+        let start =
+            from + text[from..].iter().take_while(|&&byte| dialect.skip_spaces && byte == b' ').count();
+        let mut stop = start;
+        if Some(text[start]) == dialect.quote {
+            stop = dialect.closing_quote(text, start).ok_or(Fault::Unclosed(start))?.0 + 1;
+        }
+        let mut is_plain = stop == from;
+        while !dialect.is_stop(text[stop]) {
+            if Some(text[stop]) == dialect.bare_escape() {
+                let length = escaped_length(&text[stop + 1..]);
+                if stop + 1 + length >= text.len() {
+                    return Err(Fault::NothingToEscape(stop));
+                }
+                (stop, is_plain) = (stop + length, false);
+            }
+            stop += 1;
+        }
+        if !is_plain {
+            self.escaped.push(self.spans.len());
+        }
+        Ok(Some((Span { start: start as u32, end: stop as u32 }, stop)))
     }
 
     /// Whether the record that was just read, from `start`, holds only delimiters and white space.
