@@ -2,6 +2,7 @@
 
 mod compare;
 mod dataset_flags;
+mod delta;
 mod diff;
 mod flags;
 mod profile;
@@ -45,6 +46,8 @@ enum Command {
     Diff(diff::Flags),
     /// What drifted, and how bad is it? Five layers of graded findings
     Compare(compare::Flags),
+    /// What must be loaded? Writes the rows to insert, delete, keep and replace
+    Delta(delta::Flags),
     /// What is in this dataset? Each column's type, NULLs, distinct values and range
     Profile(profile::Flags),
     /// Each column's name and type
@@ -74,6 +77,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let command = || match cli.command {
         Command::Diff(flags) => diff::run(flags),
         Command::Compare(flags) => compare::run(flags),
+        Command::Delta(flags) => delta::run(flags),
         Command::Profile(flags) => profile::run(flags, terminal::profile),
         Command::Schema(flags) => profile::run(flags, terminal::schema),
         Command::Formats => print(&reports::names()).map(|()| exit::AGREED),

@@ -27,12 +27,14 @@
 #![warn(missing_docs)]
 
 mod compare;
+mod delta;
 mod diff;
 mod explain;
 mod profile;
 mod source;
 
 pub use compare::Compare;
+pub use delta::{Delta, DeltaCounts, DeltaInput, DeltaReport};
 pub use diff::Diff;
 pub use explain::Explainer;
 pub use profile::Profiler;

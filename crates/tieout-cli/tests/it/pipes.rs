@@ -1,10 +1,10 @@
 //! Inputs that can be read only once, and Ctrl-C.
 
 use std::io::Write;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use crate::support::write::{ORDERS_CSV, ORDERS_JSONL, gzip, orders_parquet, orders_xlsx};
-use crate::support::{Folder, Run, file};
+use crate::support::{Folder, Run, file, signal};
 
 #[test]
 fn any_format_on_standard_input() {
@@ -27,11 +27,6 @@ fn one_writer_may_feed_both_pipes_in_any_order() {
         std::fs::write(&paths[1], "id,v\n1,old\n").unwrap();
     });
     assert_eq!(Run::from(child.wait_with_output().unwrap()).changes(), ["v: old → new"]);
-}
-
-fn signal(child: &Child, name: &str) {
-    let command = format!("kill -{name} {}", child.id());
-    assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
 }
 
 #[test]

@@ -36,13 +36,12 @@ pub(crate) fn diff_csv(a: impl AsRef<[u8]>, b: impl AsRef<[u8]>, flags: &str) ->
 }
 
 pub(crate) fn command(folder: &Path) -> Command {
+    subcommand(folder, "diff")
+}
+
+pub(crate) fn subcommand(folder: &Path, name: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tieout"));
-    command
-        .current_dir(folder)
-        .arg("diff")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    command.current_dir(folder).arg(name).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     for colour_setting in ["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"] {
         command.env_remove(colour_setting);
     }
@@ -92,6 +91,12 @@ impl Folder {
     pub(crate) fn diff(&self, arguments: &str) -> Run {
         self.command(arguments).output().unwrap().into()
     }
+}
+
+#[cfg(unix)]
+pub(crate) fn signal(child: &std::process::Child, name: &str) {
+    let command = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
 }
 
 #[derive(Debug)]

@@ -1,0 +1,100 @@
+//! YAML, and so JSON, as a tree whose scalars stay text: `007` and `1.50` are never retyped.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError};
+use tieout_core::{Error, Result};
+
+/// A config needs three levels. The limit also bounds what aliases can build.
+const MAX_DEPTH: usize = 8;
+
+#[derive(Debug, Clone)]
+pub(super) struct Node {
+    pub line: usize,
+    pub content: Content,
+    depth: usize,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Content {
+    Null,
+    Text(Rc<str>),
+    List(Rc<[Node]>),
+    Map(Rc<[(Rc<str>, Node)]>),
+}
+
+/// A list or a map whose end has not been read.
+struct Open {
+    line: usize,
+    anchor: usize,
+    items: Vec<Node>,
+}
+
+/// The one document in `text`, if there is one. `name` is for errors.
+pub(super) fn parse(text: &str, name: &str) -> Result<Option<Node>> {
+    let invalid = |cause: &str, line: usize| {
+        Error::usage(format!("the config is not valid: {cause}"))
+            .at(format!("{name}, line {line}"))
+            .help("check the indentation, quotes and brackets there")
+    };
+    let (mut open, mut anchors, mut root) = (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None);
+    for step in Parser::new_from_str(text) {
+        let (event, span) = step.map_err(|error: ScanError| invalid(&error.info(), error.marker().line()))?;
+        let line = span.start.line();
+        let (node, anchor) = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let is_null = matches!(style, ScalarStyle::Plain { .. })
+                    && tag.is_none()
+                    && ["", "~", "null", "Null", "NULL"].contains(&&*value);
+                let content = if is_null { Content::Null } else { Content::Text(value.into()) };
+                (Node { line, content, depth: 0 }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => (
+                anchors.get(&anchor_id).cloned().ok_or_else(|| invalid("an alias refers to itself", line))?,
+                0,
+            ),
+            Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
+                open.push(Open { line, anchor: anchor_id, items: Vec::new() });
+                continue;
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
+                let Some(Open { line, anchor, items }) = open.pop() else { continue };
+                let depth = 1 + items.iter().map(|item| item.depth).max().unwrap_or(0);
+                let content = match event {
+                    _ if depth > MAX_DEPTH => return Err(invalid("it is nested too deeply", line)),
+                    Event::SequenceEnd { .. } => Content::List(items.into()),
+                    _ => map(&items).map_err(|(cause, line)| invalid(&cause, line))?,
+                };
+                (Node { line, content, depth }, anchor)
+            }
+            _ => continue,
+        };
+        anchors.insert(anchor, node.clone());
+        match open.last_mut() {
+            Some(parent) => parent.items.push(node),
+            None if root.is_none() => root = Some(node),
+            None => return Err(invalid("it holds a second document", line)),
+        }
+    }
+    Ok(root)
+}
+
+/// A map of alternating keys and values; `<<` brings in another map's entries.
+fn map(items: &[Node]) -> Result<Content, (String, usize)> {
+    let (mut entries, mut inherited) = (Vec::<(Rc<str>, Node)>::new(), Vec::new());
+    for [key, value] in items.as_chunks().0 {
+        match (&key.content, &value.content) {
+            (Content::Text(name), Content::Map(more)) if &**name == "<<" => inherited = more.to_vec(),
+            (Content::Text(name), _) if entries.iter().any(|(earlier, _)| earlier == name) => {
+                return Err((format!("`{name}` is set twice"), key.line));
+            }
+            (Content::Text(name), _) => {
+                entries.push((Rc::clone(name), Node { line: key.line, ..value.clone() }))
+            }
+            _ => return Err(("a key is not text".to_owned(), key.line)),
+        }
+    }
+    inherited.retain(|(name, _)| entries.iter().all(|(own, _)| own != name));
+    Ok(Content::Map(entries.into_iter().chain(inherited).collect()))
+}
