@@ -147,3 +147,10 @@ fn declared_strings_are_only_text() {
     let run = diff(file("a.jsonl", r#"{"id":1,"v":"1.50"}"#), file("b.csv", "id,v\n1,1.5\n"), "-k id");
     assert_eq!(run.changes(), ["v: 1.50 → 1.5"]);
 }
+
+#[test]
+fn declared_strings_among_numbers_stay_text_without_a_key() {
+    let side = |name, text| file(name, format!("{{\"v\":\"{text}\"}}\n{{\"v\":5}}\n"));
+    let outcome = diff(side("a.jsonl", "1.10"), side("b.jsonl", "1.1"), "").outcome();
+    assert_eq!(outcome, "different: 1 same, 1 only_a, 1 only_b");
+}

@@ -251,23 +251,39 @@ struct Matcher {
 impl Matcher {
     fn mark_unproven(&mut self, blocks: &[Block], marks: &Marks, witnesses: &Marks) -> Result<()> {
         let entries = blocks.iter().map(Block::size).sum::<usize>() / ENTRY_BYTES;
-        // A partition too large for one table is matched in rounds, a range of hashes at a time.
-        let per_round = (self.budget / (size_of::<Group>() + 4 * size_of::<u32>())).max(64);
-        let rounds = entries.div_ceil(per_round) as u64;
-        for round in 0..rounds {
-            let in_round = |entry: &Entry| (u64::from(entry.hash) * rounds) >> HASH_BITS == round;
+        let most_groups = (self.budget / (size_of::<Group>() + 4 * size_of::<u32>())).max(64);
+        // A partition with too many keys for one table is matched a range of hashes at a time.
+        let all_hashes = 0..1u32 << HASH_BITS;
+        let mut ranges = vec![all_hashes];
+        while let Some(range) = ranges.pop() {
             self.groups.clear();
             self.slots.clear();
-            self.slots.resize((entries.min(per_round) * 2).next_power_of_two(), 0);
-            for_entries(blocks, in_round, |entry| self.add(entry))?;
-            for_entries(blocks, in_round, |entry| {
-                let slot = self.slot(entry.hash);
-                if !self.proves_same(&self.groups[self.slots[slot] as usize - 1]) {
-                    marks.set(entry.row);
-                } else if u64::from(entry.hash) < self.witness_hashes {
-                    witnesses.set(entry.row);
+            self.slots.resize((entries.min(most_groups).min(1 << 20) * 2).next_power_of_two(), 0);
+            let mut added = 0;
+            for block in blocks {
+                if self.groups.len() > most_groups {
+                    break;
                 }
-            })?;
+                for_entries(block, &range, |entry| self.add(entry))?;
+                added += block.size() / ENTRY_BYTES;
+            }
+            if added < entries {
+                let step = range.len().div_ceil(entries / added + 1);
+                ranges.extend(
+                    range.clone().step_by(step).map(|start| start..range.end.min(start + step as u32)),
+                );
+                continue;
+            }
+            for block in blocks {
+                for_entries(block, &range, |entry| {
+                    let slot = self.slot(entry.hash);
+                    if !self.proves_same(&self.groups[self.slots[slot] as usize - 1]) {
+                        marks.set(entry.row);
+                    } else if u64::from(entry.hash) < self.witness_hashes {
+                        witnesses.set(entry.row);
+                    }
+                })?;
+            }
         }
         Ok(())
     }
@@ -319,13 +335,14 @@ impl Matcher {
     }
 }
 
-fn for_entries(
-    blocks: &[Block],
-    wanted: impl Fn(&Entry) -> bool,
-    mut visit: impl FnMut(Entry),
-) -> Result<()> {
-    for block in blocks {
-        block.bytes()?.as_chunks().0.iter().map(Entry::read).filter(&wanted).for_each(&mut visit);
-    }
+fn for_entries(block: &Block, hashes: &Range<u32>, visit: impl FnMut(Entry)) -> Result<()> {
+    block
+        .bytes()?
+        .as_chunks()
+        .0
+        .iter()
+        .map(Entry::read)
+        .filter(|entry| hashes.contains(&entry.hash))
+        .for_each(visit);
     Ok(())
 }

@@ -14,6 +14,9 @@ pub(super) const FAMILY: Family = Family {
     propose,
 };
 
+/// How many changed columns on either hand are tried, lest a wide row take time by its square.
+const NEIGHBOURS: usize = 12;
+
 struct ColumnsSwapped(usize);
 
 /// Another changed column of the row that holds this cell's two values the other way round.
@@ -41,7 +44,11 @@ pub(super) fn partner(
     let is_partner = |&&(other, [other_a, other_b]): &&ChangedCell<'_>| {
         other != column && same((column, a), (other, other_b)) && same((other, other_a), (column, b))
     };
-    row.iter().find(is_partner).map(|(other, _)| *other)
+    let at = row.partition_point(|(other, _)| *other < column);
+    row[at.saturating_sub(NEIGHBOURS)..row.len().min(at + NEIGHBOURS + 1)]
+        .iter()
+        .find(is_partner)
+        .map(|(other, _)| *other)
 }
 
 fn propose(changes: &[&Change<'_>], _: &Context<'_>) -> Hypotheses {
