@@ -49,7 +49,7 @@ struct Output {
     #[arg(long)]
     no_values: bool,
     /// Write every differing row to a .csv, .tsv, .jsonl or .parquet file
-    #[arg(short, long = "output", value_name = "FILE")]
+    #[arg(long = "output", value_name = "FILE")]
     file: Option<PathBuf>,
     /// Also write the report in these formats
     #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true)]

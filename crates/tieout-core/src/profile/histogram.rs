@@ -41,6 +41,10 @@ fn categories(sides: [Option<&Measured>; 2], present: &[&Measured], is_ordered: 
     let weight = |value: &Value<'_>| share(sides[0], value).max(share(sides[1], value));
     values.sort_by(|x, y| weight(y).total_cmp(&weight(x)));
     values.truncate(CATEGORIES);
+    // A few names that happen to repeat are no picture of a column of names.
+    if values.iter().map(|value| weight(value)).sum::<f64>() < 0.25 {
+        return Vec::new();
+    }
     if is_ordered {
         values.sort_by_cached_key(|value| value.encoded());
     }

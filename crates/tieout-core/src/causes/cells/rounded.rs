@@ -8,7 +8,7 @@ use crate::{CauseKind, Side};
 
 pub(super) const FAMILY: Family = Family {
     kind: CauseKind::Rounded,
-    reference: "b is a rounded to a fixed number of places. Where exact halves occur, the report says whether they \
+    reference: "b is a rounded to a fixed number of places or of significant digits. Where exact halves occur, the report says whether they \
                 went up or to even. Usually a DECIMAL column with a smaller scale, or an export that writes what is displayed.",
     proof: Proof::BeyondChance,
     propose: |changes, context| {

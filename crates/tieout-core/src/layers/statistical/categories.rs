@@ -52,7 +52,7 @@ fn new(pair: &Pair) -> Option<Anomaly> {
     let (values, rows) = lacking(&pair.b, &pair.a);
     let at_least = if pair.b.is_exact { "" } else { "at least " };
     let message = format!(
-        "b has {at_least}{} that a never has, in {} of its cells",
+        "b has {at_least}{} that a never has, in {} of b's cells",
         counted(values.len() as u64, "value"),
         percent(rate(rows, pair.b.counted()))
     );
@@ -68,7 +68,7 @@ fn vanished(pair: &Pair) -> Option<Anomaly> {
         Severity::Info
     };
     let message = format!(
-        "b lacks {} that a has, in {} of its cells",
+        "b lacks {} that a has in {} of a's cells",
         counted(values.len() as u64, "value"),
         percent(rate(rows, pair.a.counted()))
     );

@@ -97,7 +97,7 @@ fn top_values(pair: &Pair) -> Option<Anomaly> {
     let found = TOP_VALUES.found(
         Severity::Warning,
         &pair.label,
-        format!("the commonest values overlap by only {}", percent(overlap)),
+        format!("the commonest values changed, and overlap by {}", percent(overlap)),
     );
     exceeds(0.5, overlap).then(|| found.values("top10", names).fact("overlap", overlap))
 }
