@@ -114,6 +114,16 @@ fn what_cannot_be_checked_is_exit_2() {
 }
 
 #[test]
+fn a_date_written_as_a_json_string_is_no_type_change() {
+    let folder = vendor();
+    std::fs::write(folder.path("b.jsonl"), r#"{"signup_date":"2021-03-04","customer_id":"10001"}"#).unwrap();
+    let report =
+        run(&folder, "compare jan.parquet b.jsonl --layers schema --include signup_date,customer_id --json")
+            .json();
+    assert_eq!(found(&report), ["critical type-change customer_id"]);
+}
+
+#[test]
 fn sides_with_no_column_in_common_are_graded() {
     let report = run(&Folder::of_csv("p\n1\n", "z\nx\n"), "compare a.csv b.csv --json").json();
     assert_eq!(found(&report), ["warning column-missing p", "warning column-new z"]);

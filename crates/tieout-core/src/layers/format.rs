@@ -4,7 +4,7 @@ use super::check::Check;
 use super::{Measurements, Pair};
 use crate::data::{Kind, Storage};
 use crate::profile::Measured;
-use crate::spelling::Settled;
+use crate::spelling::{DatePattern, Settled};
 use crate::value::Value;
 use crate::{Anomaly, Severity};
 
@@ -51,6 +51,7 @@ const DATE_FORMAT: Check = Check {
 };
 
 const ISO: &str = "%Y-%m-%d";
+const EITHER: &str = " or ";
 
 pub(super) fn run(measured: &Measurements<'_>) -> Vec<Anomaly> {
     type Aspect = fn(&Storage) -> Option<&String>;
@@ -156,32 +157,59 @@ fn boolean_spelling(pair: &Pair) -> Option<Anomaly> {
     Some(BOOLEAN_SPELLING.found(Severity::Info, &pair.label, message).facts("tokens", [a, b]))
 }
 
-/// Every pattern in the column, as strftime writes them; `None` while day and month are in doubt.
-pub(super) fn date_format(side: &Measured) -> Option<String> {
+/// Every pattern in the column, as strftime writes them.
+fn date_format(side: &Measured) -> Option<String> {
     if side.column.kind.is_instant() {
         return Some(ISO.to_owned());
     }
     let dates = &side.evidence.dates;
-    let pattern = match (&side.date_pattern, dates.settle(None)) {
-        _ if !side.evidence.mostly_dates() => return None,
-        (Some(settled), _) => Some(settled.clone()),
-        (None, Settled::Known(pattern)) => pattern,
-        _ => return None,
-    };
-    let strftime = |name: String| {
-        [("YYYY", "%Y"), ("YY", "%y"), ("MM", "%m"), ("DD", "%d"), ("with ", "")]
+    let strftime = |pattern: &DatePattern| match (pattern, &side.example) {
+        (DatePattern::MonthName, Some(example)) => with_month_names(example),
+        _ => [("YYYY", "%Y"), ("YY", "%y"), ("MM", "%m"), ("DD", "%d")]
             .iter()
-            .fold(name, |name, (letters, code)| name.replace(letters, code))
+            .fold(pattern.to_string(), |name, (letters, code)| name.replace(letters, code)),
     };
-    let patterns = (dates.iso > 0)
-        .then(|| ISO.to_owned())
-        .into_iter()
-        .chain(pattern.map(|pattern| strftime(pattern.to_string())));
-    Some(patterns.collect::<Vec<_>>().join(" and "))
+    let other = match (&side.date_pattern, dates.settle(None)) {
+        _ if !side.evidence.mostly_dates() => return None,
+        (Some(settled), _) => Some(strftime(settled)),
+        (None, Settled::Known(pattern)) => pattern.as_ref().map(strftime),
+        (None, Settled::Ambiguous(example)) => Some(
+            DatePattern::candidates(&example)
+                .map(|pattern| strftime(&pattern))
+                .collect::<Vec<_>>()
+                .join(EITHER),
+        ),
+        (None, Settled::Nothing) => return None,
+    };
+    Some((dates.iso > 0).then(|| ISO.to_owned()).into_iter().chain(other).collect::<Vec<_>>().join(" and "))
+}
+
+/// The pattern of a date such as `January 25, 2024`, up to its year.
+fn with_month_names(example: &str) -> String {
+    let class = |c: &char| (c.is_alphabetic(), c.is_ascii_digit());
+    let (chars, mut pattern): (Vec<_>, _) = (example.chars().collect(), String::new());
+    for run in chars.chunk_by(|x, y| class(x) == class(y)) {
+        match (class(&run[0]), run.len()) {
+            ((true, _), ..=2) => {}
+            ((true, _), 3) => pattern += "%b",
+            ((true, _), _) => pattern += "%B",
+            ((_, true), 4) => return pattern + "%Y",
+            ((_, true), _) if pattern.contains("%d") => return pattern + "%y",
+            ((_, true), _) => pattern += "%d",
+            _ => pattern.extend(run),
+        }
+    }
+    pattern
+}
+
+/// Both formats, unless they are one, or could be while day and month are in doubt.
+pub(super) fn differing_date_formats(sides: [&Measured; 2]) -> Option<[String; 2]> {
+    differing(sides.map(date_format))
+        .filter(|[a, b]| !a.split(EITHER).any(|a| b.split(EITHER).any(|b| a == b)))
 }
 
 fn date_spelling(pair: &Pair) -> Option<Anomaly> {
-    let [a, b] = differing(pair.sides().map(date_format))?;
+    let [a, b] = differing_date_formats(pair.sides())?;
     Some(
         DATE_FORMAT
             .found(Severity::Info, &pair.label, format!("the date format changed from {a} to {b}"))

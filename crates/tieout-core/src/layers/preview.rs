@@ -102,18 +102,31 @@ pub(super) fn overlap(sides: [&Measured; 2]) -> f64 {
 }
 
 fn values_confirm(sides @ [a, b]: [&Measured; 2], shared_rows: f64) -> bool {
-    if a.present() == 0 || b.present() == 0 || overlap(sides) >= 0.5 * shared_rows.max(0.5) {
+    let [x, y] = sides.map(|side| side.profile.name.as_str());
+    let without_digits = |name: &str| name.replace(|c: char| c.is_numeric(), "");
+    if similarity(x, y) == 1.0
+        || a.counts.rows.min(b.counts.rows) == 0
+        || overlap(sides) >= 0.5 * shared_rows.max(0.5)
+    {
+        return true;
+    }
+    // `address1` and `address2` are siblings, unless their values say otherwise.
+    if without_digits(x) == without_digits(y) {
+        return false;
+    }
+    if a.present().min(b.present()) == 0
+        || respelled(sides).is_some()
+        || super::units::factor(sides).is_some()
+    {
         return true;
     }
     let within_twice = |x: f64, y: f64| x.abs() <= 2.0 * y.abs() && y.abs() <= 2.0 * x.abs();
     let are_alike = match (a.profile.category, b.profile.category) {
-        _ if a.is_numeric() && b.is_numeric() => {
-            super::units::factor(sides).is_none()
-                && a.profile
-                    .mean
-                    .zip(b.profile.mean)
-                    .is_some_and(|(x, y)| within_twice(x, y) || a.profile.distinct == a.present())
-        }
+        _ if a.is_numeric() && b.is_numeric() => a
+            .profile
+            .mean
+            .zip(b.profile.mean)
+            .is_some_and(|(x, y)| within_twice(x, y) || a.profile.distinct == a.present()),
         (Category::String, Category::String) => {
             !a.is_categorical()
                 && a.profile.mean_length.zip(b.profile.mean_length).is_some_and(|(x, y)| within_twice(x, y))
@@ -134,7 +147,7 @@ fn respelled(sides @ [a, b]: [&Measured; 2]) -> Option<TextAs> {
     }
     let differs =
         |class: fn(&Measured) -> Option<String>| matches!(sides.map(class), [Some(a), Some(b)] if a != b);
-    let is_respelled = differs(super::format::date_format)
+    let is_respelled = super::format::differing_date_formats(sides).is_some()
         || differs(super::format::decimal_mark)
         || differs(super::format::currency);
     (is_respelled && (a.column.declared || b.column.declared)).then_some(TextAs::Guess)

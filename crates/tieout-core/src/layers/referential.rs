@@ -167,7 +167,10 @@ fn key_format(pair: &Pair) -> Option<Anomaly> {
     // Random keys, such as UUIDs, each have a shape of their own.
     let has_form =
         |side: usize| !keys[side].is_empty() && shapes[side].len() <= (keys[side].len() / 2).max(3);
-    if !(has_form(0) && has_form(1) && shapes[0].is_disjoint(&shapes[1])) {
+    // Numbers gain a digit just by counting on.
+    if (pair.a.is_numeric() && pair.b.is_numeric())
+        || !(has_form(0) && has_form(1) && shapes[0].is_disjoint(&shapes[1]))
+    {
         return None;
     }
     let message =

@@ -2,7 +2,7 @@
 
 use super::check::{Check, exceeds, grade, percent, rate};
 use super::{Measurements, Pair};
-use crate::data::Kind;
+use crate::data::{Kind, Storage};
 use crate::profile::Measured;
 use crate::words::counted;
 use crate::{Anomaly, Category, Severity};
@@ -43,7 +43,11 @@ pub(super) fn run(measured: &Measurements<'_>) -> Vec<Anomaly> {
     let of_pairs = measured
         .pairs
         .iter()
-        .flat_map(|pair| [type_change(pair).or_else(|| misfit_values(pair)), null_rate(pair)])
+        .flat_map(|pair| {
+            let retyped = type_change(pair, &measured.storage);
+            let says_all = retyped.as_ref().is_some_and(|found| found.severity == Severity::Critical);
+            [retyped, misfit_values(pair).filter(|_| !says_all), null_rate(pair)]
+        })
         .flatten();
     column_count(measured)
         .into_iter()
@@ -99,27 +103,46 @@ fn column_order(measured: &Measurements<'_>) -> Option<Anomaly> {
     )
 }
 
-fn type_change(pair: &Pair) -> Option<Anomaly> {
+fn type_change(pair: &Pair, storage: &[Storage; 2]) -> Option<Anomaly> {
     let (a, b) = (&pair.a, &pair.b);
-    let types = pair.sides().map(|side| side.profile.category);
     let is_inferred = |side: &Measured| !side.column.declared || side.column.kind == Kind::Mixed;
-    let only_widens = (a.is_numeric() && b.is_numeric())
-        || (a.is_timed() && b.is_timed() && a.counts.with_time + b.counts.with_time == 0);
+    // A string has the type that it looks like where its writer had no better way to say so.
+    let types = [(a, b, &storage[0]), (b, a, &storage[1])].map(|(side, other, storage)| {
+        let json_lacks_type = storage.format == "json"
+            && side.counts.texts == 0
+            && (other.column.scale > 0 || !(other.is_numeric() || other.column.kind == Kind::Boolean));
+        match side.profile.category {
+            Category::String if json_lacks_type => other.profile.category,
+            Category::String
+                if is_inferred(side) || (is_inferred(other) && other.column.kind.holds_text()) =>
+            {
+                side.apparent_category()
+            }
+            category => category,
+        }
+    });
+    let are_all = |kinds: [Category; 2]| types.iter().all(|category| kinds.contains(category));
+    let has_time = |side: &Measured| {
+        side.counts.with_time > 0 || (side.counts.instants == 0 && side.evidence.dates.with_time)
+    };
+    let only_widens = are_all([Category::Int, Category::Float])
+        || (are_all([Category::Date, Category::DateTime]) && !has_time(a) && !has_time(b));
     // Text has no type but what its values show: 7 may be a float, and codes may happen to be digits.
     let shows_nothing = if only_widens {
-        pair.sides().iter().any(|side| is_inferred(side))
-            && a.counts.fractions.min(1) == b.counts.fractions.min(1)
+        (is_inferred(a) || is_inferred(b)) && a.counts.fractions.min(1) == b.counts.fractions.min(1)
     } else {
-        let text_shares = pair.sides().map(|side| rate(side.counts.texts, side.present()));
-        is_inferred(a)
-            && is_inferred(b)
+        let are_written = pair.sides().iter().all(|side| side.column.kind.holds_text());
+        are_written
+            && (is_inferred(a) || is_inferred(b))
             && types.contains(&Category::String)
-            && (text_shares[0] - text_shares[1]).abs() <= 0.1
+            && !types.contains(&Category::Bool)
+            && (a.data_share() - b.data_share()).abs() <= 0.1
     };
-    // Untyped text facing a declared string is text too, whatever it looks like.
-    let is_read_alike =
-        [a.column.kind, b.column.kind] == [Kind::Text; 2] && a.column.declared != b.column.declared;
-    if types[0] == types[1] || types.contains(&Category::Empty) || shows_nothing || is_read_alike {
+    if types[0] == types[1]
+        || types.contains(&Category::Empty)
+        || shows_nothing
+        || a.present().min(b.present()) == 0 && (is_inferred(a) || is_inferred(b))
+    {
         return None;
     }
     let message = format!("the type changed from {} to {}", types[0], types[1]);
@@ -138,7 +161,9 @@ fn misfit_values(pair: &Pair) -> Option<Anomaly> {
         &pair.label,
         format!("a holds only {kind}, and b has {} of other text", counted(b.counts.texts, "cell")),
     );
-    (a.counts.texts == 0 && b.counts.texts > 0).then(|| found.fact("misfit_count", b.counts.texts))
+    // Dates whose order of day and month is in doubt are left as text, and are no misfits.
+    (a.counts.texts == 0 && b.counts.texts > 0 && (b.counts.codes > 0 || b.data_share() < 1.0))
+        .then(|| found.fact("misfit_count", b.counts.texts))
 }
 
 pub(super) fn null_rate(pair: &Pair) -> Option<Anomaly> {
@@ -153,5 +178,5 @@ pub(super) fn null_rate(pair: &Pair) -> Option<Anomaly> {
         .found(grade((a - b).abs(), 0.2), &pair.label, message)
         .facts("null_rate", [a, b])
         .fact("delta", (a - b).abs());
-    exceeds((a - b).abs(), 0.05).then_some(found)
+    (exceeds((a - b).abs(), 0.05) && pair.sides().iter().all(|side| side.counts.rows > 0)).then_some(found)
 }

@@ -30,12 +30,14 @@ pub(super) fn conversion(ratio: f64, slack: impl Fn(f64) -> f64) -> Option<(f64,
 }
 
 /// The conversion that takes every quantile of a to b's.
-pub(super) fn factor([a, b]: [&Measured; 2]) -> Option<(f64, String)> {
+pub(super) fn factor(sides: [&Measured; 2]) -> Option<(f64, String)> {
+    let [a, b] =
+        sides.map(|side| side.ordered.iter().copied().filter(|(value, _)| *value != 0.0).collect::<Vec<_>>());
     let quantiles = [0.1, 0.3, 0.5, 0.7, 0.9]
         .into_iter()
-        .filter_map(|share| quantile(&a.ordered, share).zip(quantile(&b.ordered, share)));
-    let ratios: Vec<_> = quantiles.filter(|ends| *ends != (0.0, 0.0)).map(|(a, b)| b / a).collect();
-    if ratios.len() < 3 || !a.is_numeric() || !b.is_numeric() || a.ordered.len() < 3 {
+        .filter_map(|share| quantile(&a, share).zip(quantile(&b, share)));
+    let ratios: Vec<_> = quantiles.map(|(a, b)| b / a).collect();
+    if ratios.is_empty() || a.len() < 2 || !sides.iter().all(|side| side.is_numeric()) {
         return None;
     }
     // Prices do not drift a hundredfold, so a large factor shows even through other rows' noise.

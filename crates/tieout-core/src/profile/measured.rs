@@ -144,13 +144,47 @@ impl Measured {
         matches!(self.profile.category, Category::Date | Category::DateTime)
     }
 
+    /// About what share of its texts look like numbers or dates.
+    pub(crate) fn data_share(&self) -> f64 {
+        let Evidence { dates, numbers, with_digits } = &self.evidence;
+        let with_digit_share = 1.0 - self.counts.without_digits as f64 / self.counts.written.max(1) as f64;
+        with_digit_share * dates.count.max(numbers.count) as f64 / (*with_digits).max(1) as f64
+    }
+
+    /// What a column of text looks like, whatever it was read as.
+    pub(crate) fn apparent_category(&self) -> Category {
+        let Evidence { dates, numbers, .. } = &self.evidence;
+        match (self.data_share() >= 0.9, dates.count > numbers.count) {
+            (true, true) => {
+                if dates.with_time {
+                    Category::DateTime
+                } else {
+                    Category::Date
+                }
+            }
+            (true, false) => {
+                if numbers.is_silent() {
+                    Category::Int
+                } else {
+                    Category::Float
+                }
+            }
+            _ if self.boolean_words == Some(BOOLEAN_WORDS[0])
+                || (self.counts.booleans > 0 && self.counts.texts == 0) =>
+            {
+                Category::Bool
+            }
+            _ => Category::String,
+        }
+    }
+
     /// Few values, nearly all of which recur, so that one never seen before is news.
     pub(crate) fn is_categorical(&self) -> bool {
         let seen_once = self.values.iter().filter(|(_, count)| *count == 1).count() as u64;
         self.is_exact
             && (1..=MOST_CATEGORIES).contains(&self.values.len())
             && self.values.len() as u64 * 2 <= self.present()
-            && seen_once * 10 <= self.present()
+            && seen_once * 5 <= self.present()
     }
 
     fn stored_categories(&self) -> Option<Vec<String>> {
@@ -210,7 +244,7 @@ fn category(column: &Column, counts: &Counts, boolean_words: Option<[&str; 2]>) 
         Kind::Uuid => Category::String,
         Kind::Text if column.declared => Category::String,
         Kind::Null | Kind::Text | Kind::Mixed if present == 0 => Category::Empty,
-        Kind::Text | Kind::Mixed if mostly(counts.numbers) => number,
+        Kind::Text | Kind::Mixed if mostly(counts.numbers) && counts.codes == 0 => number,
         Kind::Text | Kind::Mixed if mostly(counts.instants) => instant,
         Kind::Text | Kind::Mixed if mostly(counts.booleans) || boolean_words == Some(BOOLEAN_WORDS[0]) => {
             Category::Bool

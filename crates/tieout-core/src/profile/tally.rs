@@ -27,6 +27,8 @@ pub(crate) struct Counts {
     pub nulls: u64,
     pub texts: u64,
     pub empty: u64,
+    /// Texts of digits alone, such as `02134`.
+    pub codes: u64,
     pub numbers: u64,
     pub fractions: u64,
     pub zeros: u64,
@@ -148,6 +150,8 @@ impl Tally {
             }
             Value::Text(text) => {
                 counts.texts += times;
+                counts.codes += times
+                    * u64::from(text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()));
                 counts.empty += times * u64::from(text.is_empty());
             }
             Value::Number(number) => {

@@ -126,7 +126,7 @@ impl DatePattern {
     }
 
     /// The patterns worth trying on `text`, judging by its first characters.
-    pub(super) fn candidates(text: &str) -> impl Iterator<Item = Self> {
+    pub(crate) fn candidates(text: &str) -> impl Iterator<Item = Self> {
         let (first, rest) = split_digits(text.as_bytes());
         let (second, after_second) = split_digits(rest.get(1..).unwrap_or_default());
         let short_year = split_digits(after_second.get(1..).unwrap_or_default()).0.len() == 2;

@@ -482,3 +482,34 @@ fn hidden_values_stay_out_of_the_whole_comparison() {
     spec.show_values = false;
     assert_eq!(leaks(&spec), 0);
 }
+
+#[test]
+fn a_string_facing_untyped_text_has_the_type_that_it_looks_like() {
+    assert_eq!(grade("type-change", &table(&["1", "2"]), &strings(&["1", "2"])), None);
+    assert_eq!(grade("type-change", &table(&["1", "2"]), &strings(&["x1", "x2"])), Some(Critical));
+    let whole = ids(1).typed("v", Arc::new(Int64Array::from(vec![1])));
+    assert_eq!(findings("type-change", &run(&whole, &table(&["2024-01-01"])))[0].evidence["type_b"], "date");
+}
+
+#[test]
+fn dates_in_doubt_are_a_format_finding_and_no_type_change() {
+    let comparison = run(&table(&["2024-04-03"]), &table(&["03/04/2024"]));
+    assert_eq!(checks_found(&comparison), ["date-format", "layer-failed"]);
+    assert_eq!(grade("date-format", &table(&["03/04/2024"]), &table(&["25/04/2024"])), None);
+    let found = findings("date-format", &run(&table(&["Jan 25 2024"]), &table(&["January 25, 2024"])));
+    assert_eq!([&found[0].evidence["format_a"], &found[0].evidence["format_b"]], ["%b %d %Y", "%B %d, %Y"]);
+}
+
+#[test]
+fn a_rename_survives_a_new_unit_or_spelling() {
+    let amounts = |factor: usize| values(20, |row| row % 7 * factor);
+    let found = renaming(["unit_price", "unit_prices"], [amounts(1), amounts(100)], 0.8);
+    assert!(["column-renamed", "unit-mismatch"].iter().all(|check| checks_found(&found).contains(check)));
+    let found = renaming(["is_active", "is_activ"], [list(&["true", "false"]), list(&["yes", "no"])], 0.8);
+    assert_eq!(checks_found(&found), ["boolean-spelling", "column-renamed"]);
+}
+
+#[test]
+fn a_gap_that_is_most_of_what_was_lost_is_reported() {
+    assert_eq!(grades("date-gap", &values(10, day), [[0, 1, 2, 7, 8, 9].map(day).to_vec()]), [Some(Warning)]);
+}

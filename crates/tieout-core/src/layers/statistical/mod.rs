@@ -46,8 +46,10 @@ pub(super) fn run(measured: &Measurements<'_>) -> Vec<Anomaly> {
 fn is_id(pair: &Pair) -> bool {
     let a = &pair.a;
     let span = a.ordered.first().zip(a.ordered.last()).map_or(0.0, |(low, high)| high.0 - low.0);
-    let is_serial =
-        a.present() >= 200 && a.profile.distinct * 20 >= a.present() * 19 && span <= 2.0 * a.present() as f64;
+    let is_serial = pair.positions[0] == 0
+        && a.present() >= 20
+        && a.profile.distinct * 20 >= a.present() * 19
+        && span <= 2.0 * a.present() as f64;
     pair.is_key || (a.counts.fractions == 0 && (sounds_like_a_key(&a.profile.name) || is_serial))
 }
 

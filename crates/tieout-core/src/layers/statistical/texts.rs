@@ -99,5 +99,5 @@ fn top_values(pair: &Pair) -> Option<Anomaly> {
         &pair.label,
         format!("the commonest values changed, and overlap by {}", percent(overlap)),
     );
-    exceeds(0.5, overlap).then(|| found.values("top10", names).fact("overlap", overlap))
+    (exceeds(0.5, overlap) && top(&pair.a) > 0).then(|| found.values("top10", names).fact("overlap", overlap))
 }

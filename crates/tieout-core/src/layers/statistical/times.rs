@@ -17,6 +17,8 @@ const DATE_GAP: Check = Check {
 };
 
 const MOST_GAPS: usize = 5;
+/// Two of these fit into any two months.
+const MONTH: i128 = 29 * DAY;
 
 pub(super) fn gaps(pair: &Pair) -> Vec<Anomaly> {
     let mut gaps: Vec<_> = Side::BOTH
@@ -28,6 +30,7 @@ pub(super) fn gaps(pair: &Pair) -> Vec<Anomaly> {
         let [from, to] = [start, end].map(|nanos| Value::Instant(nanos).to_string());
         let [usual, length] =
             [cadence, end - start].map(|nanos| in_words(nanos).trim_start_matches('+').to_owned());
+        let usual = if cadence == MONTH { "1 month".to_owned() } else { usual };
         DATE_GAP
             .found(
                 Severity::Warning,
@@ -53,7 +56,7 @@ fn steps(timeline: &[(i128, u64)]) -> impl Iterator<Item = (i128, i128)> {
 fn cadence(timeline: &[(i128, u64)]) -> Option<i128> {
     let mut counts = BTreeMap::new();
     let length = |(start, end): (i128, i128)| {
-        if (28 * DAY..=31 * DAY).contains(&(end - start)) { 29 * DAY } else { end - start }
+        if (28 * DAY..=31 * DAY).contains(&(end - start)) { MONTH } else { end - start }
     };
     steps(timeline).for_each(|step| *counts.entry(length(step)).or_insert(0) += 1);
     let (step, count) = counts.into_iter().rev().max_by_key(|(_, count)| *count)?;
@@ -74,7 +77,11 @@ fn gaps_on(pair: &Pair, side: Side) -> Vec<(i128, i128, i128)> {
         let is_spanned = after_start.len() < theirs.timeline.len() && !after_start.is_empty();
         match rows_inside {
             0 => !is_spanned && side == Side::B && end - start > their_longest,
-            rows => lost <= 0.25 || lost.powf(rows as f64) * (ours.timeline.len() as f64) < 0.001,
+            rows => {
+                lost <= 0.25
+                    || rows * 2 >= theirs.present().saturating_sub(ours.present())
+                    || lost.powf(rows as f64) * (ours.timeline.len() as f64) < 0.001
+            }
         }
     };
     steps(&ours.timeline)
