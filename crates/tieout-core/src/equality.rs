@@ -259,7 +259,11 @@ impl Rule {
 
 #[inline]
 pub(crate) fn trim(text: &str) -> &str {
-    text.trim_matches([' ', '\t', '\r', '\n'])
+    match text.as_bytes() {
+        // Most text has nothing to trim, and this shows it without decoding.
+        [b'!'..=u8::MAX, .., b'!'..=u8::MAX] => text,
+        _ => text.trim_matches([' ', '\t', '\r', '\n']),
+    }
 }
 
 pub(crate) fn fold_case(text: &str) -> String {

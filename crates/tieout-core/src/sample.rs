@@ -1,14 +1,13 @@
 //! A bounded sample that is the same whichever thread saw which item.
 
-use std::collections::BinaryHeap;
-
 /// The items of lowest rank that fit the limits. Ranks should be hashes.
 #[derive(Clone)]
 pub(crate) struct Sample {
     most_items: usize,
     most_bytes: usize,
     bytes: usize,
-    kept: BinaryHeap<(u64, Vec<u8>)>,
+    /// Up to twice the limits, so that trimming is seldom.
+    kept: Vec<(u64, Vec<u8>)>,
     /// The lowest rank that was turned away. Nothing above it may get in later just by being small.
     cutoff: Option<u64>,
 }
@@ -18,50 +17,56 @@ const FEWEST_ITEMS: usize = 8;
 
 impl Sample {
     pub(crate) fn new(most_items: usize, most_bytes: usize) -> Self {
-        Self { most_items, most_bytes, bytes: 0, kept: BinaryHeap::new(), cutoff: None }
+        Self { most_items, most_bytes, bytes: 0, kept: Vec::new(), cutoff: None }
     }
 
-    /// `write` is called only if the item gets in.
+    /// `write` is called only if the item may get in.
+    #[inline]
     pub(crate) fn offer(&mut self, rank: u64, write: impl FnOnce(&mut Vec<u8>)) {
         if self.cutoff.is_none_or(|cutoff| rank < cutoff) {
             let mut item = Vec::new();
             write(&mut item);
-            self.bytes += item.len();
-            self.kept.push((rank, item));
+            self.push(rank, item);
+        }
+    }
+
+    fn push(&mut self, rank: u64, item: Vec<u8>) {
+        self.bytes += item.len();
+        self.kept.push((rank, item));
+        if self.kept.len() / 2 > self.most_items
+            || (self.bytes / 2 > self.most_bytes && self.kept.len() / 2 > FEWEST_ITEMS)
+        {
             self.trim();
         }
     }
 
     fn trim(&mut self) {
-        while let Some((rank, item)) = self.kept.peek() {
-            let too_large = self.bytes > self.most_bytes && self.kept.len() > FEWEST_ITEMS;
-            if self.kept.len() <= self.most_items
-                && !too_large
-                && self.cutoff.is_none_or(|cutoff| *rank < cutoff)
-            {
-                break;
-            }
-            self.cutoff = Some(self.cutoff.map_or(*rank, |cutoff| cutoff.min(*rank)));
-            self.bytes -= item.len();
-            self.kept.pop();
-        }
+        self.kept.sort_unstable();
+        let mut bytes = 0;
+        let first_too_many = self.kept.iter().enumerate().find(|(position, (_, item))| {
+            bytes += item.len();
+            *position >= self.most_items || (bytes > self.most_bytes && *position >= FEWEST_ITEMS)
+        });
+        self.cutoff = self.cutoff.into_iter().chain(first_too_many.map(|(_, (rank, _))| *rank)).min();
+        self.kept.retain(|(rank, _)| self.cutoff.is_none_or(|cutoff| *rank < cutoff));
+        self.bytes = self.kept.iter().map(|(_, item)| item.len()).sum();
     }
 
-    pub(crate) fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, other: Self) {
         self.cutoff = self.cutoff.into_iter().chain(other.cutoff).min();
-        self.bytes += other.bytes;
-        self.kept.append(&mut other.kept);
-        self.trim();
+        other.kept.into_iter().for_each(|(rank, item)| self.push(rank, item));
     }
 
     /// Whether nothing was turned away.
-    pub(crate) fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&mut self) -> bool {
+        self.trim();
         self.cutoff.is_none()
     }
 
     /// In order of rank, which is as good as shuffled.
-    pub(crate) fn into_items(self) -> Vec<Vec<u8>> {
-        self.kept.into_sorted_vec().into_iter().map(|(_, item)| item).collect()
+    pub(crate) fn into_items(mut self) -> Vec<Vec<u8>> {
+        self.trim();
+        self.kept.into_iter().map(|(_, item)| item).collect()
     }
 }
 

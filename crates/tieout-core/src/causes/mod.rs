@@ -68,7 +68,7 @@ pub(crate) fn explain(
     spec: &Spec,
     scratch: &Scratch,
     spool: Spool,
-    witnesses: Witnesses,
+    mut witnesses: Witnesses,
     repeats: &Repeats,
 ) -> Result<()> {
     scratch.control().begin("looking for causes", 0);

@@ -129,7 +129,7 @@ fn type_change(pair: &Pair, storage: &[Storage; 2]) -> Option<Anomaly> {
         || (are_all([Category::Date, Category::DateTime]) && !has_time(a) && !has_time(b));
     // Text has no type but what its values show: 7 may be a float, and codes may happen to be digits.
     let shows_nothing = if only_widens {
-        (is_inferred(a) || is_inferred(b)) && a.counts.fractions.min(1) == b.counts.fractions.min(1)
+        (is_inferred(a) || is_inferred(b)) && a.counts.has_fractions == b.counts.has_fractions
     } else {
         let are_written = pair.sides().iter().all(|side| side.column.kind.holds_text());
         are_written

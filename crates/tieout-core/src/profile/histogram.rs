@@ -69,7 +69,7 @@ fn ranges(sides: [Option<&Measured>; 2], present: &[&Measured]) -> Option<Vec<Bi
         .map(|unit| unit as f64)
         .find(|unit| is_timed && high - low >= 4.0 * unit)
         .unwrap_or(1.0);
-    let is_whole = is_timed || present.iter().all(|side| side.counts.fractions == 0);
+    let is_whole = is_timed || present.iter().all(|side| !side.counts.has_fractions);
     let rough = ((high - low) / RANGES / unit).max(if is_whole { 1.0 } else { 0.0 });
     let decade = 10f64.powf(rough.log10().floor());
     let width = [1.0, 2.0, 5.0, 10.0]

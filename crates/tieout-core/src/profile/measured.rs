@@ -234,7 +234,7 @@ fn category(column: &Column, counts: &Counts, boolean_words: Option<[&str; 2]>) 
     let present = counts.rows - counts.nulls;
     // A few placeholders do not turn a column of amounts into text.
     let mostly = |cells: u64| cells * 10 >= present * 9;
-    let number = if counts.fractions > 0 || column.fractional { Category::Float } else { Category::Int };
+    let number = if counts.has_fractions || column.fractional { Category::Float } else { Category::Int };
     let instant = if counts.with_time > 0 { Category::DateTime } else { Category::Date };
     match column.kind {
         Kind::Number => number,

@@ -20,15 +20,14 @@ impl Default for Moments {
 
 impl Moments {
     /// Adds finite values, each with how many times it occurs.
-    pub(super) fn add(&mut self, values: &[(f64, u32)]) {
-        let count: u64 = values.iter().map(|&(_, times)| u64::from(times)).sum();
-        let Some(&(first, _)) = values.first() else { return };
-        let weighted = |term: &dyn Fn(f64) -> f64| {
-            values.iter().map(|&(value, times)| term(value) * f64::from(times)).sum::<f64>()
-        };
-        let mean = first + weighted(&|value| value - first) / count as f64;
-        let (spread, mean) =
-            (Number::from_f64(weighted(&|value| (value - mean).powi(2))), Number::from_f64(mean));
+    pub(super) fn add(&mut self, values: impl Iterator<Item = (f64, u32)> + Clone) {
+        let count: u64 = values.clone().map(|(_, times)| u64::from(times)).sum();
+        let Some((first, _)) = values.clone().next() else { return };
+        let mean = first
+            + values.clone().map(|(value, times)| (value - first) * f64::from(times)).sum::<f64>()
+                / count as f64;
+        let spread = values.map(|(value, times)| (value - mean).powi(2) * f64::from(times)).sum();
+        let (spread, mean) = (Number::from_f64(spread), Number::from_f64(mean));
         let sum = mean.times(&Number::new(count.into(), 0));
         self.count += count;
         self.sum_of_squares = self.sum_of_squares.plus(&spread).plus(&sum.times(&mean));

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
+use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray};
+
 use super::frequencies::{Frequencies, Prehashed};
 use super::moments::Moments;
 use crate::Side;
 use crate::data::{Cells, Column};
-use crate::equality::{BOOLEAN_WORDS, Rule, trim};
+use crate::equality::{BOOLEAN_WORDS, Rule, TextAs, trim};
 use crate::kernel::{Purpose, Words, mix};
 use crate::plan::PlannedColumn;
 use crate::sample::Sample;
@@ -30,12 +32,11 @@ pub(crate) struct Counts {
     /// Texts of digits alone, such as `02134`.
     pub codes: u64,
     pub numbers: u64,
-    pub fractions: u64,
+    pub has_fractions: bool,
     pub zeros: u64,
     pub instants: u64,
     pub with_time: u64,
     pub booleans: u64,
-    pub trues: u64,
     /// Cells stored as text, whatever they were read as, and their characters.
     pub written: u64,
     pub characters: u64,
@@ -95,11 +96,30 @@ impl Tally {
     /// Adds the first of a batch's `rows`, as many as there are `ranks`.
     pub(super) fn add(&mut self, cells: &Cells, rows: usize, ranks: &[u64]) {
         self.counts.rows += ranks.len() as u64;
-        let mut floats = Vec::new();
-        for (row, times) in self.distinct_rows(cells, rows, ranks.len()) {
-            floats.extend(self.add_cell(cells.get(row as usize), times.into()).map(|float| (float, times)));
+        let rule = &self.planned.rule;
+        match cells {
+            Cells::Scaled { digits, scale: scale @ 0..=18 }
+                if matches!(rule.text_as, TextAs::Number(_)) && rule.null_numbers.is_empty() =>
+            {
+                let digits = self.add_plain(cells, digits, ranks.len());
+                self.add_scaled(&digits, *scale);
+            }
+            Cells::Date(days)
+                if rule.text_as == TextAs::Instant && rule.zones[self.side.index()].are_utc() =>
+            {
+                let days = self.add_plain(cells, days, ranks.len());
+                self.add_days(&days);
+            }
+            _ => {
+                let mut floats = Vec::new();
+                for (row, times) in self.distinct_rows(cells, rows, ranks.len()) {
+                    floats.extend(
+                        self.add_cell(cells.get(row as usize), times.into()).map(|float| (float, times)),
+                    );
+                }
+                self.moments.add(floats.iter().copied());
+            }
         }
-        self.moments.add(&floats);
         for (row, &rank) in ranks.iter().enumerate() {
             self.sample.offer(rank, |bytes| match cells.get(row) {
                 Cell::Text(text) | Cell::Json(text) if text.len() > KEPT_BYTES => {
@@ -109,6 +129,66 @@ impl Tally {
                 cell => cell.encode(bytes),
             });
         }
+    }
+
+    /// For cells that mean just what they hold: counts NULLs and values, and returns the values.
+    fn add_plain<T: ArrowPrimitiveType>(
+        &mut self,
+        cells: &Cells,
+        array: &PrimitiveArray<T>,
+        wanted: usize,
+    ) -> Vec<T::Native> {
+        self.words.resize(array.len(), 0);
+        Words { column: &self.planned, side: self.side, purpose: Purpose::Key }.fill(cells, &mut self.words);
+        let mut values = Vec::with_capacity(wanted);
+        for (row, (&word, &value)) in self.words[..wanted]
+            .iter()
+            .zip(array.values())
+            .enumerate()
+            .filter(|(row, _)| array.is_valid(*row))
+        {
+            self.frequencies.add(mix(0, word), 1, || {
+                self.planned.rule.read(self.side, cells.get(row)).value.into_owned()
+            });
+            values.push(value);
+        }
+        self.counts.nulls += (wanted - values.len()) as u64;
+        values
+    }
+
+    fn add_scaled(&mut self, digits: &[i64], scale: i8) {
+        let unit = 10i64.pow(scale as u32);
+        self.counts.numbers += digits.len() as u64;
+        self.counts.zeros += digits.iter().filter(|digits| **digits == 0).count() as u64;
+        self.counts.has_fractions |= scale > 0 && digits.iter().any(|digits| digits % unit != 0);
+        for &end in digits.iter().min().into_iter().chain(digits.iter().max()) {
+            let number = Number::new(end.into(), -i32::from(scale));
+            widen(&mut self.numbers, number.to_f64(), &number);
+        }
+        let fraction = 1.0 / unit as f64;
+        self.moments.add(digits.iter().map(|&digits| (digits as f64 * fraction, 1)));
+    }
+
+    fn add_days(&mut self, days: &[i32]) {
+        self.counts.instants += days.len() as u64;
+        days.iter().for_each(|&day| self.add_day(day.into(), 1));
+        days.iter()
+            .min()
+            .into_iter()
+            .chain(days.iter().max())
+            .for_each(|&end| self.widen_instants(i128::from(end) * DAY));
+    }
+
+    #[inline]
+    fn add_day(&mut self, day: i64, times: u64) {
+        if self.days.len() <= MOST_DAYS {
+            *self.days.entry(day as u64).or_default() += times;
+        }
+    }
+
+    fn widen_instants(&mut self, nanos: i128) {
+        let [low, high] = self.instants.get_or_insert([nanos; 2]);
+        (*low, *high) = (nanos.min(*low), nanos.max(*high));
     }
 
     /// The first row of each distinct cell, and how often it occurs. Most columns repeat a lot.
@@ -156,28 +236,18 @@ impl Tally {
             }
             Value::Number(number) => {
                 counts.numbers += times;
-                counts.fractions += times * u64::from(number.places() > 0);
+                counts.has_fractions |= number.places() > 0;
                 counts.zeros += times * u64::from(*number == Number::ZERO);
                 float = Some(number.to_f64()).filter(|float| float.is_finite());
                 float.into_iter().for_each(|float| widen(&mut self.numbers, float, number));
             }
             Value::Instant(nanos) => {
-                let (day, is_midnight) = match cell {
-                    Cell::Date(days) => (days.into(), true),
-                    _ => (nanos.div_euclid(DAY) as i64, nanos % DAY == 0),
-                };
                 counts.instants += times;
-                counts.with_time += times * u64::from(!is_midnight);
-                let [low, high] = self.instants.get_or_insert([*nanos; 2]);
-                (*low, *high) = (*nanos.min(low), *nanos.max(high));
-                if self.days.len() <= MOST_DAYS {
-                    *self.days.entry(day as u64).or_default() += times;
-                }
+                counts.with_time += times * u64::from(nanos % DAY != 0);
+                self.widen_instants(*nanos);
+                self.add_day(nanos.div_euclid(DAY) as i64, times);
             }
-            Value::Boolean(value) => {
-                counts.booleans += times;
-                counts.trues += times * u64::from(*value);
-            }
+            Value::Boolean(_) => counts.booleans += times,
             Value::Span(_) | Value::Bytes(_) | Value::Nested(_) => {}
         }
         if let Cell::Text(text) = cell {

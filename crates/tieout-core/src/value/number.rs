@@ -107,7 +107,11 @@ impl Number {
                 (-exponent).into(),
             )));
         }
-        let digits = whole.iter().chain(fraction).fold(0, |sum, digit| sum * 10 + i128::from(digit - b'0'));
+        let all = whole.iter().chain(fraction).map(|digit| digit - b'0');
+        let digits = match length {
+            ..=18 => all.fold(0, |sum, digit| sum * 10 + i64::from(digit)).into(),
+            _ => all.fold(0, |sum, digit| sum * 10 + i128::from(digit)),
+        };
         Some(Self::new(if negative { -digits } else { digits }, exponent))
     }
 
@@ -142,8 +146,8 @@ impl Number {
     pub(crate) fn to_f64(&self) -> f64 {
         match *self {
             // Both are exact as floats, so the one rounding is the right one.
-            Self::Small { digits, exponent: exponent @ -22..=0 } if digits.abs() < 1 << 53 => {
-                digits as i64 as f64 / POWERS_OF_TEN[-exponent as usize] as f64
+            Self::Small { digits, exponent: exponent @ -18..=0 } if digits.abs() < 1 << 53 => {
+                digits as i64 as f64 / POWERS_OF_TEN[-exponent as usize] as i64 as f64
             }
             _ => self.to_string().parse().unwrap_or(f64::NAN),
         }

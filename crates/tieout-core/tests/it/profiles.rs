@@ -1,8 +1,11 @@
 //! Profiles: exact where they say so, close where they do not, and the same in every run.
 
+use std::sync::Arc;
+
+use arrow_array::{Date32Array, Decimal64Array};
 use tieout_core::{Category, Checks, ColumnProfile, Spec};
 
-use crate::support::{IN_MEMORY, SPILLING, Strategy, Table, compare, decimal};
+use crate::support::{IN_MEMORY, SPILLING, Strategy, Table, compare, decimal, time};
 
 fn profile(values: impl IntoIterator<Item = impl AsRef<str>>, strategy: Strategy) -> ColumnProfile {
     let (table, mut checks) = (Table::default().untyped("v", values), Checks::default());
@@ -45,4 +48,19 @@ fn estimates_say_so_and_are_the_same_on_any_number_of_threads() {
     );
     assert!((found.quantiles[3] - 400.0).abs() < 15.0 && found.top_values.len() == 1, "{found:?}");
     assert_eq!((found.min.as_deref(), found.max.as_deref()), (Some("0.01"), Some("599.99")));
+}
+
+#[test]
+fn typed_columns_have_the_profile_of_their_text() {
+    let cents = || (0..3000i64).map(|row| (row % 7 != 0).then_some(row * row % 1009 - 300));
+    let typed = Table::default()
+        .typed("v", Arc::new(cents().collect::<Decimal64Array>().with_precision_and_scale(9, 2).unwrap()))
+        .typed("day", Arc::new(cents().map(|days| Some(days? as i32)).collect::<Date32Array>()));
+    let written = |write: fn(i64) -> String| cents().map(move |value| value.map(write).unwrap_or_default());
+    let text = Table::default()
+        .untyped("v", written(|cents| decimal(cents.into(), 2)))
+        .untyped("day", written(|days| time(days * 86_400_000_000, "%F")));
+    for column in compare(&typed, &text, &Spec::default(), &Checks::default(), IN_MEMORY).columns {
+        assert_eq!(column.a, column.b);
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::hypothesis::{Change, Context, Counts, Family, Hypotheses, Hypothesis, Proof, commonest, each};
 use crate::causes::spool::ChangedCell;
+use crate::equality::trim;
 use crate::plan::Plan;
 use crate::value::Cell;
 use crate::{CauseKind, Side};
@@ -26,12 +27,10 @@ pub(super) fn partner(
     row: &[ChangedCell<'_>],
 ) -> Option<usize> {
     let same = |(in_a, a): (usize, Cell<'_>), (in_b, b): (usize, Cell<'_>)| match (a, b) {
-        (Cell::Text(a), Cell::Text(b)) if !a.starts_with(|c: char| c.is_ascii_digit() || c == '-') => {
-            a.trim() == b.trim()
-        }
+        (Cell::Text(a), Cell::Text(b)) => trim(a) == trim(b),
         // One of the two columns may not be able to read the other's values.
         (Cell::Text(text), typed) | (typed, Cell::Text(text))
-            if !matches!(typed, Cell::Text(_) | Cell::Null) && typed.to_string() == text.trim() =>
+            if typed != Cell::Null && typed.to_string() == text.trim() =>
         {
             true
         }

@@ -51,7 +51,10 @@ fn propose(changes: &[&Change<'_>], context: &Context<'_>) -> Hypotheses {
         .filter(|(old, count)| **count >= 2 && ***old != Value::Null)
         .map(|(_, count)| count)
         .sum();
+    // Among many edits of free text, a few always repeat.
+    let is_a_sliver = context.mapped.is_empty() && consistent * 10 < changes.len();
     if entries.is_empty()
+        || is_a_sliver
         || entries.len() + context.mapped.len() > MOST_VALUES
         || consistent * 3 < repeated * 2
     {

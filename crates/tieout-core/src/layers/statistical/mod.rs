@@ -50,7 +50,7 @@ fn is_id(pair: &Pair) -> bool {
         && a.present() >= 20
         && a.profile.distinct * 20 >= a.present() * 19
         && span <= 2.0 * a.present() as f64;
-    pair.is_key || (a.counts.fractions == 0 && (sounds_like_a_key(&a.profile.name) || is_serial))
+    pair.is_key || (!a.counts.has_fractions && (sounds_like_a_key(&a.profile.name) || is_serial))
 }
 
 fn row_count([a, b]: [u64; 2]) -> Option<Anomaly> {
