@@ -31,7 +31,7 @@ impl Sample {
     }
 
     fn push(&mut self, rank: u64, item: Vec<u8>) {
-        self.bytes += item.len();
+        self.bytes += weight(&item);
         self.kept.push((rank, item));
         if self.kept.len() / 2 > self.most_items
             || (self.bytes / 2 > self.most_bytes && self.kept.len() / 2 > FEWEST_ITEMS)
@@ -44,12 +44,12 @@ impl Sample {
         self.kept.sort_unstable();
         let mut bytes = 0;
         let first_too_many = self.kept.iter().enumerate().find(|(position, (_, item))| {
-            bytes += item.len();
+            bytes += weight(item);
             *position >= self.most_items || (bytes > self.most_bytes && *position >= FEWEST_ITEMS)
         });
         self.cutoff = self.cutoff.into_iter().chain(first_too_many.map(|(_, (rank, _))| *rank)).min();
         self.kept.retain(|(rank, _)| self.cutoff.is_none_or(|cutoff| *rank < cutoff));
-        self.bytes = self.kept.iter().map(|(_, item)| item.len()).sum();
+        self.bytes = self.kept.iter().map(|(_, item)| weight(item)).sum();
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
@@ -68,6 +68,11 @@ impl Sample {
         self.trim();
         self.kept.into_iter().map(|(_, item)| item).collect()
     }
+}
+
+/// With its entry and its allocation.
+fn weight(item: &[u8]) -> usize {
+    item.len() + 48
 }
 
 /// Where an item stands among all of them: its block or part, and its place there.

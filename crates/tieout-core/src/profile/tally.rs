@@ -131,52 +131,67 @@ impl Tally {
         }
     }
 
-    /// For cells that mean just what they hold: counts NULLs and values, and returns the values.
-    fn add_plain<T: ArrowPrimitiveType>(
+    /// For cells that mean just what they hold: counts NULLs and frequencies, and returns each value
+    /// with how often it occurs.
+    fn add_plain<T: ArrowPrimitiveType<Native: Into<i64>>>(
         &mut self,
         cells: &Cells,
         array: &PrimitiveArray<T>,
         wanted: usize,
-    ) -> Vec<T::Native> {
+    ) -> Vec<(i64, u32)> {
         self.words.resize(array.len(), 0);
         Words { column: &self.planned, side: self.side, purpose: Purpose::Key }.fill(cells, &mut self.words);
-        let mut values = Vec::with_capacity(wanted);
-        for (row, (&word, &value)) in self.words[..wanted]
-            .iter()
-            .zip(array.values())
-            .enumerate()
-            .filter(|(row, _)| array.is_valid(*row))
-        {
-            self.frequencies.add(mix(0, word), 1, || {
-                self.planned.rule.read(self.side, cells.get(row)).value.into_owned()
-            });
-            values.push(value);
-        }
-        self.counts.nulls += (wanted - values.len()) as u64;
-        values
+        let values = &array.values()[..wanted];
+        let rows = || (0..wanted).filter(|&row| array.is_valid(row));
+        let (low, high) = rows().fold((i64::MAX, i64::MIN), |(low, high), row| {
+            (low.min(values[row].into()), high.max(values[row].into()))
+        });
+        // Values that lie close together are counted in an array, which spares most look-ups.
+        let groups: Vec<(u32, u32)> = if high.abs_diff(low) < wanted as u64 {
+            let mut groups = vec![(0, 0); (high - low) as usize + 1];
+            for row in rows() {
+                let group = &mut groups[(values[row].into() - low) as usize];
+                *group = (row as u32, group.1 + 1);
+            }
+            groups.retain(|(_, times)| *times > 0);
+            groups
+        } else {
+            rows().map(|row| (row as u32, 1)).collect()
+        };
+        self.counts.nulls += (wanted - rows().count()) as u64;
+        let count = |(row, times): (u32, u32)| {
+            let value = || self.planned.rule.read(self.side, cells.get(row as usize)).value.into_owned();
+            self.frequencies.add(mix(0, self.words[row as usize]), times.into(), value);
+            (values[row as usize].into(), times)
+        };
+        groups.into_iter().map(count).collect()
     }
 
-    fn add_scaled(&mut self, digits: &[i64], scale: i8) {
-        let unit = 10i64.pow(scale as u32);
-        self.counts.numbers += digits.len() as u64;
-        self.counts.zeros += digits.iter().filter(|digits| **digits == 0).count() as u64;
-        self.counts.has_fractions |= scale > 0 && digits.iter().any(|digits| digits % unit != 0);
-        for &end in digits.iter().min().into_iter().chain(digits.iter().max()) {
+    fn add_scaled(&mut self, values: &[(i64, u32)], scale: i8) {
+        let (unit, digits) = (10i64.pow(scale as u32), || values.iter().map(|(digits, _)| *digits));
+        for &(digits, times) in values {
+            self.counts.numbers += u64::from(times);
+            self.counts.zeros += u64::from(times) * u64::from(digits == 0);
+        }
+        self.counts.has_fractions |= scale > 0 && digits().any(|digits| digits % unit != 0);
+        for end in digits().min().into_iter().chain(digits().max()) {
             let number = Number::new(end.into(), -i32::from(scale));
             widen(&mut self.numbers, number.to_f64(), &number);
         }
         let fraction = 1.0 / unit as f64;
-        self.moments.add(digits.iter().map(|&digits| (digits as f64 * fraction, 1)));
+        self.moments.add(values.iter().map(|&(digits, times)| (digits as f64 * fraction, times)));
     }
 
-    fn add_days(&mut self, days: &[i32]) {
-        self.counts.instants += days.len() as u64;
-        days.iter().for_each(|&day| self.add_day(day.into(), 1));
+    fn add_days(&mut self, days: &[(i64, u32)]) {
+        for &(day, times) in days {
+            self.counts.instants += u64::from(times);
+            self.add_day(day, times.into());
+        }
         days.iter()
             .min()
             .into_iter()
             .chain(days.iter().max())
-            .for_each(|&end| self.widen_instants(i128::from(end) * DAY));
+            .for_each(|&(end, _)| self.widen_instants(i128::from(end) * DAY));
     }
 
     #[inline]

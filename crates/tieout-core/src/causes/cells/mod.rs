@@ -72,7 +72,7 @@ pub(super) fn reference(kind: CauseKind) -> &'static str {
 const ROUNDS: usize = 3;
 const SAMPLE_CELLS: usize = 4096;
 /// Shared among the changed columns.
-const SAMPLE_BYTES: usize = 4 << 20;
+const SAMPLE_BYTES: usize = 6 << 20;
 
 /// One column's hypotheses, and what they came to when they were last put to all its cells.
 struct Inquiry {
