@@ -116,7 +116,7 @@ fn what_cannot_be_checked_is_exit_2() {
 #[test]
 fn a_date_written_as_a_json_string_is_no_type_change() {
     let folder = vendor();
-    std::fs::write(folder.path("b.jsonl"), r#"{"signup_date":"2021-03-04","customer_id":"10001"}"#).unwrap();
+    std::fs::write(folder.path("b.jsonl"), r#"{"customer_id":"10001","signup_date":"2021-03-04"}"#).unwrap();
     let report =
         run(&folder, "compare jan.parquet b.jsonl --layers schema --include signup_date,customer_id --json")
             .json();
