@@ -12,11 +12,14 @@ use crate::Side;
 use crate::data::Batch;
 use crate::plan::Plan;
 
+/// Columns are summed this many at a time, so that the sums seldom leave the registers.
+const GROUP: usize = 4;
+
 /// One thread's buffers. After [`Hasher::hash`], the public ones have an entry per row.
 pub(super) struct Hasher<'a> {
     plan: &'a Plan,
     constants: Vec<[u64; 4]>,
-    words: Vec<u128>,
+    words: [Vec<u128>; GROUP],
     sums: Vec<[u128; 2]>,
     /// Equal keys have equal hashes. Without a key, the whole row is hashed.
     pub key_hashes: Vec<u64>,
@@ -26,12 +29,12 @@ pub(super) struct Hasher<'a> {
 
 impl<'a> Hasher<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
-        let constants = (0..plan.columns.len() as u64)
+        let constants = (0..plan.columns.len().next_multiple_of(GROUP) as u64)
             .map(|column| [0, 1, 2, 3].map(|part| xxh3_64(&(column * 4 + part).to_le_bytes())));
         Self {
             plan,
             constants: constants.collect(),
-            words: Vec::new(),
+            words: Default::default(),
             sums: Vec::new(),
             key_hashes: Vec::new(),
             null_keys: Vec::new(),
@@ -54,16 +57,28 @@ impl<'a> Hasher<'a> {
 
     fn hash_rows(&mut self, side: Side, batch: &Batch) {
         reset(&mut self.sums, batch.rows, [0; 2]);
-        self.words.resize(batch.rows, NULL);
-        for ((column, cells), k) in self.plan.columns.iter().zip(&batch.columns).zip(&self.constants) {
-            Words { column, side, purpose: Purpose::Fingerprint }.fill(cells, &mut self.words);
-            for (sums, &word) in self.sums.iter_mut().zip(&self.words) {
-                let product = |k1: u64, k2: u64| {
-                    u128::from((word as u64).wrapping_add(k1))
-                        * u128::from(((word >> 64) as u64).wrapping_add(k2))
-                };
-                *sums =
-                    [sums[0].wrapping_add(product(k[0], k[1])), sums[1].wrapping_add(product(k[2], k[3]))];
+        for (group, constants) in self.constants.chunks_exact(GROUP).enumerate() {
+            for (words, position) in self.words.iter_mut().zip(group * GROUP..) {
+                match self.plan.columns.get(position) {
+                    Some(column) => {
+                        words.resize(batch.rows, NULL);
+                        Words { column, side, purpose: Purpose::Fingerprint }
+                            .fill(&batch.columns[position], words);
+                    }
+                    None => reset(words, batch.rows, NULL),
+                }
+            }
+            let words = self.words.each_ref().map(|words| &words[..batch.rows]);
+            for (row, sums) in self.sums[..batch.rows].iter_mut().enumerate() {
+                let [mut first, mut second] = *sums;
+                for (words, k) in words.iter().zip(&constants[..GROUP]) {
+                    let (low, high) = (words[row] as u64, (words[row] >> 64) as u64);
+                    let product =
+                        |k1, k2| u128::from(low.wrapping_add(k1)) * u128::from(high.wrapping_add(k2));
+                    (first, second) =
+                        (first.wrapping_add(product(k[0], k[1])), second.wrapping_add(product(k[2], k[3])));
+                }
+                *sums = [first, second];
             }
         }
         self.fingerprints.clear();
@@ -78,12 +93,12 @@ impl<'a> Hasher<'a> {
             return self.key_hashes.extend(self.fingerprints.iter().map(|&fingerprint| fingerprint as u64));
         }
         reset(&mut self.key_hashes, batch.rows, 0);
-        self.words.resize(batch.rows, NULL);
+        let words = &mut self.words[0];
+        words.resize(batch.rows, NULL);
         for &column in &self.plan.key {
             Words { column: &self.plan.columns[column], side, purpose: Purpose::Key }
-                .fill(&batch.columns[column], &mut self.words);
-            for ((hash, null), &word) in self.key_hashes.iter_mut().zip(&mut self.null_keys).zip(&self.words)
-            {
+                .fill(&batch.columns[column], words);
+            for ((hash, null), &word) in self.key_hashes.iter_mut().zip(&mut self.null_keys).zip(&*words) {
                 *hash = mix(*hash, word);
                 *null |= word == NULL;
             }

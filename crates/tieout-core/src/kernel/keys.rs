@@ -10,9 +10,11 @@ use super::words::{NULL, Purpose, Words};
 use crate::data::read_in_order;
 use crate::spill::{Record, Sorter};
 use crate::value::{Cell, Value};
-use crate::{Result, Side};
+use crate::{Result, Side, parallel};
 
 const HEAD_ROWS: usize = 10_000;
+/// Enough to tell an amount or prose from a code.
+const JUDGED_ROWS: usize = 200;
 const HEAD_CELLS: usize = 2_000_000;
 /// Combinations are made of this many of the likeliest columns.
 const COMBINED_COLUMNS: usize = 12;
@@ -44,7 +46,7 @@ struct Head {
 }
 
 fn candidates(job: Job<'_>, limit: usize) -> Result<Vec<Vec<usize>>> {
-    let heads = [read_heads(job, Side::A)?, read_heads(job, Side::B)?];
+    let heads = parallel::map(job.scratch.threads(), Side::BOTH.to_vec(), |side| read_heads(job, side))?;
     let sides: Vec<_> =
         heads.iter().filter(|side| side.first().is_some_and(|column| !column.hashes.is_empty())).collect();
     let columns = &job.plan.columns;
@@ -107,6 +109,7 @@ fn read_heads(job: Job<'_>, side: Side) -> Result<Vec<Head>> {
         let (rows, mut words) = (batch.rows.min(left), vec![NULL; batch.rows]);
         for (position, (head, cells)) in heads.iter_mut().zip(&batch.columns).enumerate() {
             Words { column: &plan.columns[position], side, purpose: Purpose::Key }.fill(cells, &mut words);
+            let seen = head.hashes.len();
             head.hashes.extend(words[..rows].iter().map(|&word| mix(0, word)));
             head.has_null |= words[..rows].contains(&NULL);
             let is_poor = |cell: Cell<'_>| match job.plan.columns[position].rule.read(side, cell).value {
@@ -115,8 +118,8 @@ fn read_heads(job: Job<'_>, side: Side) -> Result<Vec<Head>> {
                 Value::Nested(_) => true,
                 _ => false,
             };
-            head.is_measure_or_prose =
-                head.is_measure_or_prose || (0..rows).any(|row| is_poor(cells.get(row)));
+            head.is_measure_or_prose = head.is_measure_or_prose
+                || (0..rows.min(JUDGED_ROWS.saturating_sub(seen))).any(|row| is_poor(cells.get(row)));
         }
         left -= rows;
         Ok(if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -63,14 +63,20 @@ impl Words<'_> {
         };
         let fixed = |digits: i64, factor: i64| number_word(i128::from(digits) * i128::from(factor), -scale);
         match cells {
-            Cells::Fields(texts) if raw_text => fill_raw(texts, out),
-            Cells::Text(texts) if raw_text => {
-                fill_raw(texts, out);
-                out.iter_mut().filter(|word| **word == NULL).for_each(|word| *word = tag::EMPTY_TEXT.into());
-                clear_nulls(texts, out);
-            }
+            Cells::Fields(texts) if raw_text => fill_raw(texts, NULL, out),
+            Cells::Text(texts) if raw_text => fill_raw(texts, tag::EMPTY_TEXT.into(), out),
             Cells::Text(texts) | Cells::Fields(texts) if texts.null_count() == 0 => {
                 self.fill_parsed(texts, out, general)
+            }
+            // Sixty-four bits always fit a word, so this loop has no branch.
+            Cells::Scaled { digits, scale: own } if factor(*own) == Some(1) => {
+                fill_from(
+                    digits,
+                    digits.values(),
+                    out,
+                    |digits| Some(packed(number_tag(-scale), digits.into())),
+                    general,
+                );
             }
             Cells::Scaled { digits, scale: own } if let Some(factor) = factor(*own) => {
                 fill_from(digits, digits.values(), out, |digits| fixed(digits, factor), general);
@@ -107,7 +113,7 @@ impl Words<'_> {
                     days,
                     days.values(),
                     out,
-                    |days| word(tag::INSTANT, i128::from(days) * DAY),
+                    |days| Some(packed(tag::INSTANT, i128::from(days) * DAY)),
                     general,
                 );
             }
@@ -200,24 +206,41 @@ fn clear_nulls(array: &dyn Array, out: &mut [u128]) {
     }
 }
 
-/// The empty text comes out as NULL, and what a NULL comes out as is undefined.
-fn fill_raw(texts: &StringViewArray, out: &mut [u128]) {
-    out.copy_from_slice(texts.views());
+fn fill_raw(texts: &StringViewArray, empty: u128, out: &mut [u128]) {
     let buffers = texts.data_buffers();
-    for word in out.iter_mut().filter(|view| **view as u32 as usize > INLINE_BYTES) {
-        let [length, _, buffer, start] = [0, 32, 64, 96].map(|bit| (*word >> bit) as u32 as usize);
-        *word = buffers.get(buffer).and_then(|bytes| bytes.get(start..start + length)).map_or(NULL, xxh3_128);
+    for (word, &view) in out.iter_mut().zip(texts.views()) {
+        *word = match view as u32 as usize {
+            0 => empty,
+            ..=INLINE_BYTES => view,
+            length => {
+                let (buffer, start) = ((view >> 64) as u32 as usize, (view >> 96) as usize);
+                // The view under a NULL may point anywhere.
+                buffers.get(buffer).and_then(|bytes| bytes.get(start..start + length)).map_or(NULL, xxh3_128)
+            }
+        };
     }
+    clear_nulls(texts, out);
+}
+
+/// For an integer that is known to fit in 96 bits.
+#[inline]
+fn packed(tag: u32, integer: i128) -> u128 {
+    (integer << 32) as u128 | u128::from(tag)
 }
 
 #[inline]
 fn word(tag: u32, integer: i128) -> Option<u128> {
-    ((integer << 32) >> 32 == integer).then_some((integer << 32) as u128 | u128::from(tag))
+    ((integer << 32) >> 32 == integer).then_some(packed(tag, integer))
+}
+
+#[inline]
+fn number_tag(exponent: i32) -> u32 {
+    tag::NUMBER | (exponent as u32 & 0xFF_FFFF)
 }
 
 #[inline]
 fn number_word(digits: i128, exponent: i32) -> Option<u128> {
-    word(tag::NUMBER | (exponent as u32 & 0xFF_FFFF), digits)
+    word(number_tag(exponent), digits)
 }
 
 fn text_word(text: &[u8]) -> u128 {
