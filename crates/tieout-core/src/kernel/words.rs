@@ -211,7 +211,7 @@ fn fill_raw(texts: &StringViewArray, empty: u128, out: &mut [u128]) {
     for (word, &view) in out.iter_mut().zip(texts.views()) {
         *word = match view as u32 as usize {
             0 => empty,
-            ..=INLINE_BYTES => view,
+            1..=INLINE_BYTES => view,
             length => {
                 let (buffer, start) = ((view >> 64) as u32 as usize, (view >> 96) as usize);
                 // The view under a NULL may point anywhere.
