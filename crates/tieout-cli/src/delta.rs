@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use tieout::{Delta, DeltaReport, Error, ErrorKind, Result};
 
-use crate::{exit, print, watch};
+use crate::{exit, print, show_error, watch};
 
 /// `ENODATA`, as `gristle_differ` exits.
 const BOTH_EMPTY: u8 = 61;
@@ -177,11 +177,9 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
     let delta = flags.to_delta()?;
     let verbosity = delta.text("verbosity").unwrap_or("normal");
     let quiet = verbosity == "quiet";
-    watch::cancel_on_signal(&delta.control);
-    let report = match if quiet { delta.run() } else { watch::with_progress(&delta.control, || delta.run()) }
-    {
+    let report = match watch::run(&delta.control, quiet, || delta.run()) {
         Err(error) if error.kind() == ErrorKind::Empty => {
-            let _ = anstream::stderr().write_all(tieout_render::terminal::error(&error).as_bytes());
+            show_error(&error);
             return Ok(BOTH_EMPTY);
         }
         outcome => outcome?,
@@ -190,9 +188,7 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
         let _ = writeln!(anstream::stderr(), "warning: {}", warning.replace(char::is_control, " "));
     }
     if flags.0.get_flag("json") {
-        let json =
-            serde_json::to_string_pretty(&report).map_err(|error| Error::internal(error.to_string()))?;
-        print(&(json + "\n"))?;
+        print(&tieout_render::json::document(&report)?)?;
     } else {
         if verbosity == "debug" {
             print(&report.dialect)?;

@@ -84,7 +84,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Version => print(concat!(env!("CARGO_PKG_VERSION"), "\n")).map(|()| exit::AGREED),
     };
     tieout_core::parallel::catch_panic(Error::internal, command).unwrap_or_else(|error| {
-        let _ = anstream::stderr().write_all(terminal::error(&error).as_bytes());
+        show_error(&error);
         if error.kind() == ErrorKind::Cancelled { exit::INTERRUPTED } else { exit::COULD_NOT_RUN }
     })
 }
@@ -92,6 +92,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 /// The terminal's width, or that of a report that goes elsewhere.
 fn width() -> usize {
     terminal_size::terminal_size_of(std::io::stdout()).map_or(100, |(width, _)| width.0.into())
+}
+
+fn show_error(error: &Error) {
+    let _ = anstream::stderr().write_all(terminal::error(error).as_bytes());
 }
 
 fn warn(message: &str) {

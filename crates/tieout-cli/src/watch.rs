@@ -20,7 +20,7 @@ pub(crate) fn run<T>(control: &Control, quiet: bool, work: impl FnOnce() -> T) -
 }
 
 /// Cancels the run on Ctrl-C or SIGTERM.
-pub(crate) fn cancel_on_signal(control: &Control) {
+fn cancel_on_signal(control: &Control) {
     let control = control.clone();
     // Without the handler a signal still ends the process, which is all that is lost.
     let _ = ctrlc::set_handler(move || {
@@ -32,7 +32,7 @@ pub(crate) fn cancel_on_signal(control: &Control) {
 }
 
 /// Does `work`, with a progress bar if standard error is a terminal.
-pub(crate) fn with_progress<T>(control: &Control, work: impl FnOnce() -> T) -> T {
+fn with_progress<T>(control: &Control, work: impl FnOnce() -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work();
     }

@@ -86,6 +86,11 @@ impl Rule {
         needed.map_or(Outcome::Same, Outcome::Forgiven)
     }
 
+    /// Whether a's cell and b's are equal, forgiven or not.
+    pub(crate) fn accepts(&self, [a, b]: [Cell<'_>; 2]) -> bool {
+        self.compare(a, b) != Outcome::Changed
+    }
+
     /// Reads two cells that face each other. If one text is a bad value, both are text.
     pub(crate) fn read_pair<'a>(&self, a: Cell<'a>, b: Cell<'a>) -> [Reading<'a>; 2] {
         let mut readings = [self.read(Side::A, a), self.read(Side::B, b)];

@@ -4,14 +4,12 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Folder, Run, file, items, tests_folder, text};
+use crate::support::{Folder, Run, file, items, subcommand, tests_folder, text};
 
 fn tieout(folder: &Folder, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tieout"));
-    command
-        .current_dir(folder.path(""))
-        .args(arguments.split_whitespace())
-        .env_remove("ADV_DATA_COMP_MEMORY_THRESHOLD_MB");
+    let mut words = arguments.split_whitespace();
+    let mut command = subcommand(&folder.path(""), words.next().unwrap());
+    command.args(words).env_remove("ADV_DATA_COMP_MEMORY_THRESHOLD_MB");
     command
 }
 

@@ -92,9 +92,8 @@ impl Tally {
             if let [Some(a), Some(b)] = bodies.map(|body| Some(body?.row())) {
                 let was_paired_on =
                     |column: &&usize| group.class != Class::Keyed || plan.key.contains(column);
-                let differs = |&column: &usize| {
-                    plan.columns[column].rule.compare(a.cell(column), b.cell(column)) == Outcome::Changed
-                };
+                let differs =
+                    |&column: &usize| !plan.columns[column].rule.accepts([a.cell(column), b.cell(column)]);
                 if loose.iter().filter(was_paired_on).any(differs) {
                     for present in [[true, false], [false, true]] {
                         differing.extend(

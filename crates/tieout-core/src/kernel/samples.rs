@@ -2,7 +2,6 @@
 
 use super::judge::Difference;
 use crate::plan::Plan;
-use crate::value::Cell;
 use crate::{CellSample, RowSample, Samples, Status};
 
 pub(super) struct Sampler<'a> {
@@ -18,13 +17,12 @@ impl<'a> Sampler<'a> {
     }
 
     pub(super) fn offer(&mut self, difference: &Difference<'_>) {
-        let key = || self.plan.key.iter().map(|&column| difference.row().cell(column).shown()).collect();
         for &column in difference.changed_columns {
             if self.cells[column].len() < self.limit {
                 let [a, b] = difference.rows.map(|row| row?.cell(column).shown());
                 self.cells[column].push(CellSample {
                     column: self.plan.columns[column].name().to_owned(),
-                    key: key(),
+                    key: self.plan.shown_key(difference.row()),
                     a,
                     b,
                 });
@@ -32,11 +30,7 @@ impl<'a> Sampler<'a> {
         }
         let rows = &mut self.rows[difference.status as usize];
         if difference.status != Status::Changed && rows.len() < self.limit {
-            rows.push(RowSample {
-                status: difference.status,
-                key: key(),
-                values: difference.row().cells().map(Cell::shown).collect(),
-            });
+            rows.push(self.plan.row_sample(difference.status, difference.row()));
         }
     }
 

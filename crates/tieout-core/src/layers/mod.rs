@@ -155,7 +155,7 @@ pub fn diff_with_profiles(
     scratch: &Scratch,
     export: Option<&mut dyn Export>,
 ) -> Result<Comparison> {
-    let (checks, preview) = (Checks::default(), Preview::new(inputs, spec, None, scratch)?);
+    let (checks, preview) = (Checks::default(), Preview::without_guesses(inputs, spec, scratch)?);
     let (measured, notes) = measure(
         inputs,
         spec,

@@ -24,6 +24,12 @@ pub(super) struct Rename {
 }
 
 impl Preview {
+    /// For a plain diff, which guesses nothing from the first rows.
+    pub(super) fn without_guesses(inputs: [Input<'_>; 2], spec: &Spec, scratch: &Scratch) -> Result<Self> {
+        let alone = [Plan::alone(spec, inputs[0], scratch)?, Plan::alone(spec, inputs[1], scratch)?];
+        Ok(Self { alone, renames: Vec::new(), read_as: Vec::new() })
+    }
+
     /// Without a `fuzzy_threshold`, no rename is looked for.
     pub(super) fn new(
         inputs: [Input<'_>; 2],
@@ -31,15 +37,14 @@ impl Preview {
         fuzzy_threshold: Option<f64>,
         scratch: &Scratch,
     ) -> Result<Self> {
-        let alone = [Plan::alone(spec, inputs[0], scratch)?, Plan::alone(spec, inputs[1], scratch)?];
+        let mut preview = Self::without_guesses(inputs, spec, scratch)?;
         let heads = parallel::map(scratch.threads(), Side::BOTH.to_vec(), |side| {
             let profiled = Profiled::new(
                 inputs[side.index()].dataset,
-                alone[side.index()].columns.iter().map(|column| (column, side)),
+                preview.alone[side.index()].columns.iter().map(|column| (column, side)),
             );
             profiled.read_head().map(|()| profiled.finish())
         })?;
-        let mut preview = Self { alone, renames: Vec::new(), read_as: Vec::new() };
         if heads.iter().any(Vec::is_empty) {
             return Ok(preview);
         }

@@ -9,8 +9,8 @@ use std::ops::ControlFlow;
 use crate::data::{Column, Dataset, read_in_order};
 use crate::equality::{Rule, TextAs};
 use crate::spill::Scratch;
-use crate::value::Cell;
-use crate::{Control, Finding, Locale, Result, Severity, Side, Spec};
+use crate::value::{Cell, EncodedRow};
+use crate::{Control, Finding, Locale, Result, RowSample, Severity, Side, Spec, Status};
 use pairing::Pairing;
 pub(crate) use pairing::map_flag;
 
@@ -141,6 +141,15 @@ impl Plan {
 
     pub(crate) fn names(&self, columns: &[usize]) -> Vec<String> {
         columns.iter().map(|&column| self.columns[column].name().to_owned()).collect()
+    }
+
+    /// A row's key, as a report shows it.
+    pub(crate) fn shown_key(&self, row: EncodedRow<'_>) -> Vec<Option<String>> {
+        self.key.iter().map(|&column| row.cell(column).shown()).collect()
+    }
+
+    pub(crate) fn row_sample(&self, status: Status, row: EncodedRow<'_>) -> RowSample {
+        RowSample { status, key: self.shown_key(row), values: row.cells().map(Cell::shown).collect() }
     }
 
     /// Whether equal fingerprints would prove rows equal, and most equal rows would have them.

@@ -5,8 +5,6 @@ use super::hypothesis::{Change, Context, Family, Hypothesis, Proof};
 use super::{FAMILIES, columns_swapped};
 use crate::CauseKind;
 use crate::causes::remedy::Remedy;
-use crate::equality::{Outcome, Rule};
-use crate::value::Cell;
 
 /// More causes than this in one column, found at once, are a list and no explanation.
 const MOST_PER_ROUND: usize = 6;
@@ -43,11 +41,8 @@ fn take(
 ) -> Chosen {
     let explained: Vec<_> = left.extract_if(.., |change| hypothesis.explains(change).is_some()).collect();
     let mut remedies = hypothesis.remedies(&explained, context);
-    let agrees = |rule: &Rule, [a, b]: [Cell<'_>; 2]| rule.compare(a, b) != Outcome::Changed;
-    let does_no_harm = |remedy: &Remedy| {
-        context.paired().all(|cells| agrees(&remedy.rule, cells) || !agrees(&context.column().rule, cells))
-    };
-    remedies.retain(|remedy| (context.case.show_values || !remedy.shows_values) && does_no_harm(remedy));
+    remedies
+        .retain(|remedy| (context.case.show_values || !remedy.shows_values) && context.is_harmless(remedy));
     Chosen { kind: family.kind, hypothesis, remedies }
 }
 

@@ -105,6 +105,11 @@ impl Context<'_> {
         &self.case.plan.columns[self.position]
     }
 
+    /// Whether the sampled cells that agree now would still agree under `remedy`.
+    pub(super) fn is_harmless(&self, remedy: &Remedy) -> bool {
+        self.paired().all(|cells| remedy.rule.accepts(cells) || !self.column().rule.accepts(cells))
+    }
+
     /// This column's cells in the sampled rows that paired.
     pub(super) fn paired(&self) -> impl Iterator<Item = [Cell<'_>; 2]> {
         self.case.paired.iter().map(|[a, b]| [a[self.position], b[self.position]])

@@ -29,7 +29,6 @@ mod whitespace;
 
 use super::Case;
 use super::spool::{ChangedCell, for_changed_rows, read_count, write_count};
-use crate::equality::Outcome;
 use crate::sample::{Place, Sample, rank};
 use crate::spill::Block;
 use crate::value::{Cell, EncodedRow};
@@ -199,7 +198,7 @@ impl Tally {
         share.cells.resize(share.cells.len().max(variant + 1), 0);
         share.cells[variant] += 1;
         for (bit, remedy) in chosen.get(at).into_iter().flat_map(|chosen| &chosen.remedies).enumerate() {
-            if share.refuted >> bit & 1 == 0 && remedy.rule.compare(cells[0], cells[1]) == Outcome::Changed {
+            if share.refuted >> bit & 1 == 0 && !remedy.rule.accepts(cells) {
                 share.refuted |= 1 << bit;
             }
         }

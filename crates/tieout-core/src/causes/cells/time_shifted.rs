@@ -4,7 +4,7 @@ use super::hypothesis::{
     Change, Context, Counts, Family, Hypotheses, Hypothesis, Proof, commonest, each, outstanding,
 };
 use crate::causes::remedy::Remedy;
-use crate::equality::{Outcome, Rule};
+use crate::equality::Rule;
 use crate::value::time::{DAY, HOUR, MINUTE, date_from_days, in_words};
 use crate::value::{Cell, Value};
 use crate::{CauseKind, Side};
@@ -99,11 +99,10 @@ impl TimeShifted {
         let has_clock = |rule: &Rule, cell: Cell<'_>| {
             matches!(rule.read(Side::A, cell).value, Value::Instant(_)) && cell.to_string().contains(':')
         };
-        let agrees = |rule: &Rule, [a, b]: [Cell<'_>; 2]| rule.compare(a, b) != Outcome::Changed;
         let has_agreeing_clock = |other: usize| {
             let rule = &case.plan.columns[other].value_rule;
             let is_timed = |[a, b]: &[Vec<Cell<'_>>; 2]| {
-                (has_clock(rule, a[other]) || has_clock(rule, b[other])) && agrees(rule, [a[other], b[other]])
+                (has_clock(rule, a[other]) || has_clock(rule, b[other])) && rule.accepts([a[other], b[other]])
             };
             case.paired.iter().take(256).any(is_timed)
         };
@@ -130,10 +129,7 @@ impl TimeShifted {
         let named = [Side::B, Side::A].into_iter().flat_map(|side| ZONES.map(|zone| (side, zone.to_owned())));
         fixed.into_iter().chain(named).filter_map(|(side, zone)| Remedy::in_zone(column, side, &zone)).find(
             |remedy| {
-                changes.iter().all(|change| agrees(&remedy.rule, change.cells))
-                    && context
-                        .paired()
-                        .all(|cells| agrees(&remedy.rule, cells) || !agrees(&column.rule, cells))
+                changes.iter().all(|change| remedy.rule.accepts(change.cells)) && context.is_harmless(remedy)
             },
         )
     }

@@ -10,7 +10,7 @@ pub(crate) use double_load::Repeats;
 
 use super::Case;
 use crate::spill::Block;
-use crate::value::{Cell, EncodedRow};
+use crate::value::EncodedRow;
 use crate::{Result, RowCause, RowCauseKind, RowCounts, RowSample, Side, Status};
 
 pub(super) fn reference(kind: RowCauseKind) -> &'static str {
@@ -43,8 +43,7 @@ pub(super) fn explain(
 }
 
 fn example(case: Case<'_>, status: Status, row: EncodedRow<'_>) -> Option<RowSample> {
-    let key = case.plan.key.iter().map(|&column| row.cell(column).shown()).collect();
-    case.show_values.then(|| RowSample { status, key, values: row.cells().map(Cell::shown).collect() })
+    case.show_values.then(|| case.plan.row_sample(status, row))
 }
 
 fn only_in(side: Side) -> Status {
