@@ -1,11 +1,13 @@
 //! The `tieout` command. It turns flags into a library call and a report into text; it decides nothing.
 
 mod compare;
+mod completions;
 mod dataset_flags;
 mod delta;
 mod diff;
 mod drivers;
 mod flags;
+mod man;
 mod mcp;
 mod profile;
 mod reports;
@@ -16,7 +18,7 @@ mod watch;
 use std::ffi::OsString;
 use std::io::Write;
 
-use clap::{ColorChoice, Parser, Subcommand};
+use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 use tieout::{Error, ErrorKind, Result};
 use tieout_render::terminal;
 
@@ -70,8 +72,18 @@ enum Command {
     Mcp(mcp::Flags),
     /// List the formats of --report
     Formats,
+    /// Print a shell's script for completing commands and flags
+    Completions(completions::Flags),
+    /// Write the man pages to a folder
+    Man(man::Flags),
     /// Print the version
     Version,
+}
+
+/// Every command and flag, for what is generated from them.
+#[doc(hidden)]
+pub fn command() -> clap::Command {
+    Cli::command()
 }
 
 /// Runs the command line `arguments`, the program's name first, and returns the exit code.
@@ -109,6 +121,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Serve(flags) => serve::run(flags),
         Command::Mcp(flags) => mcp::run(flags),
         Command::Formats => print(&reports::names()).map(|()| exit::AGREED),
+        Command::Completions(flags) => completions::run(flags),
+        Command::Man(flags) => man::run(flags),
         Command::Version => print(concat!(env!("CARGO_PKG_VERSION"), "\n")).map(|()| exit::AGREED),
     };
     tieout_core::parallel::catch_panic(Error::internal, command).unwrap_or_else(|error| {

@@ -5,6 +5,8 @@
 
 mod support;
 
+#[cfg(unix)]
+mod action;
 mod cases;
 mod compare;
 mod damage;
@@ -26,6 +28,8 @@ mod pipes;
 mod remote;
 mod reports;
 mod serve;
+#[cfg(unix)]
+mod shell;
 mod spellings;
 mod sql_over_files;
 mod suite_reports;
