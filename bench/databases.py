@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from race import MEMORY_MIB, measure
+from harness import MEMORY_MIB, measure
 
 ROWS = 5_000_000
 # database: (changed rows, times as fast as reladiff)
@@ -35,7 +35,7 @@ def psql(database: str, *arguments: str) -> str:
 def diff(tieout: str, server: str, name: str, *flags: str) -> tuple[float, int, str]:
     """Wall seconds, peak MiB and the strategy."""
     command = [tieout, "diff", f"{server}/a", f"{server}/{name}", "--table", "t", "--json", *flags]
-    seconds, memory, report = measure(command)
+    seconds, _, memory, report = measure(command)
     changed = WORKLOADS[name][0]
     if (report["rows"]["same"], report["rows"]["changed"]) != (ROWS - changed, changed):
         sys.exit(f"{name}: WRONG: {report['rows']}")

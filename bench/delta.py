@@ -8,15 +8,12 @@ inputs. The two run in turn, three times each. Exits 1 if a file differs or the 
 """
 
 import filecmp
-import os
 import shlex
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
+
+from harness import Run, measure, typical
 
 TARGET = 25
 OLD, NEW = "a.csv", "b_shuffled.csv"
@@ -24,43 +21,32 @@ SUFFIXES = ("insert", "delete", "same", "chgold", "chgnew")
 FLAGS = "--key-cols 0 3 --delimiter , --quoting quote_minimal --doublequote --has-header".split()
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    peak_mib: int
+def arguments(data: Path, out: str) -> list[str]:
+    return ["--infiles", str(data / OLD), str(data / NEW), "--out-dir", out, *FLAGS]
 
 
-def measure(command: list[str], data: Path, out: str) -> Cost:
-    arguments = [*command, "--infiles", str(data / OLD), str(data / NEW), "--out-dir", out, *FLAGS]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(arguments).pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {shlex.join(arguments)}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
-
-
-def summary(name: str, costs: list[Cost]) -> Cost:
-    """Prints and returns the median times and the highest peak."""
-    walls, cpus, peaks = zip(*costs, strict=True)
-    cost = Cost(statistics.median(walls), statistics.median(cpus), max(peaks))
-    print(f"{name}: {cost.wall:.2f} s wall, {cost.cpu:.2f} s CPU, {cost.peak_mib} MiB peak RSS")
-    return cost
+def summary(name: str, runs: list[Run]) -> Run:
+    run = typical(runs)
+    print(f"{name}: {run.seconds:.2f} s wall, {run.cpu_seconds:.2f} s CPU, {run.peak_mib} MiB peak RSS")
+    return run
 
 
 def race(tieout: str, gristle_differ: str, data: Path) -> bool:
-    their_costs, our_costs = [], []
+    their_runs, our_runs = [], []
     names = [f"{NEW}.{suffix}" for suffix in SUFFIXES]
     for _ in range(3):
         with tempfile.TemporaryDirectory(dir=data) as left, tempfile.TemporaryDirectory(dir=data) as right:
-            their_costs.append(measure(shlex.split(gristle_differ), data, left))
-            our_costs.append(measure([tieout, "delta"], data, right))
+            their_runs.append(
+                measure([*shlex.split(gristle_differ), *arguments(data, left)], prints_json=False)
+            )
+            our_runs.append(measure([tieout, "delta", *arguments(data, right)], prints_json=False))
             _, different, missing = filecmp.cmpfiles(left, right, names, shallow=False)
         if different or missing:
             print(f"WRONG: {', '.join(different + missing)}")
             return False
-    theirs, ours = summary("gristle_differ", their_costs), summary("tieout delta", our_costs)
-    ratio = theirs.wall / ours.wall
-    print(f"equal outputs; {ratio:.1f}x as fast (target {TARGET}x), {theirs.cpu / ours.cpu:.1f}x by CPU time")
+    theirs, ours = summary("gristle_differ", their_runs), summary("tieout delta", our_runs)
+    ratio, by_cpu = theirs.seconds / ours.seconds, theirs.cpu_seconds / ours.cpu_seconds
+    print(f"equal outputs; {ratio:.1f}x as fast (target {TARGET}x), {by_cpu:.1f}x by CPU time")
     return ratio >= TARGET
 
 

@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Do one keyed diff the way a peer does it, and print its counts as JSON.
+"""Do one diff the way a peer does it, and print its counts as JSON.
 
-usage: peers.py duckdb|polars|diffly|datacompy|floor A B KEY[,KEY]
+usage: peers.py duckdb|duckdb-repeats|duckdb-no-key|polars|diffly|datacompy|floor A B KEY[,KEY]
 
 `duckdb` and `polars` are the full outer join that an expert writes by hand.
+`duckdb-repeats` first sets aside the rows whose key repeats, and compares those as multisets.
+`duckdb-no-key` compares all rows as multisets. Both go by the values, not by a hash of them.
 `floor` compares nothing: Polars only decodes and types every value of both inputs.
 """
 
@@ -12,15 +14,25 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import duckdb
     import polars
 
 
-def with_duckdb(a: str, b: str, keys: list[str]) -> dict[str, Any]:
+def views(a: str, b: str) -> "duckdb.DuckDBPyConnection":
     import duckdb
 
     db = duckdb.connect()
     db.execute("set enable_progress_bar = false")
-    db.execute(f"create view a as from '{a}'; create view b as from '{b}'")
+    for side, path in {"a": a, "b": b}.items():
+        source = f"from '{path}'"
+        if path.endswith((".csv", ".csv.gz")):
+            # Spelled out, or every use of the view would detect the dialect and the types again.
+            [(source,)] = db.execute(f"select prompt from sniff_csv('{path}')").fetchall()
+        db.execute(f"create view {side} as {source}")
+    return db
+
+
+def join(db: "duckdb.DuckDBPyConnection", keys: list[str], a: str = "a", b: str = "b") -> dict[str, Any]:
     columns = [c for c in db.table("a").columns if c not in keys]
     both = f"a.{keys[0]} is not null and b.{keys[0]} is not null"
     differs = [f"a.{c} is distinct from b.{c}" for c in columns]
@@ -28,8 +40,38 @@ def with_duckdb(a: str, b: str, keys: list[str]) -> dict[str, Any]:
         select count_if(b.{keys[0]} is null), count_if(a.{keys[0]} is null),
                count_if({both} and ({" or ".join(differs)})),
                {", ".join(f"count_if({both} and {d})" for d in differs)}
-        from a full join b on {" and ".join(f"a.{k} = b.{k}" for k in keys)}""").fetchall()
+        from {a} a full join {b} b on {" and ".join(f"a.{k} = b.{k}" for k in keys)}""").fetchall()
     return counts(only_a, only_b, changed, dict(zip(columns, cells, strict=True)))
+
+
+def multisets(db: "duckdb.DuckDBPyConnection", a: str = "a", b: str = "b") -> list[int]:
+    """The rows of a and of b, then those of each without an equal. One pass, where EXCEPT ALL takes two."""
+    [totals] = db.execute(f"""
+        select sum(in_a), sum(in_b), sum(greatest(in_a - in_b, 0)), sum(greatest(in_b - in_a, 0))
+        from (select * exclude (is_a), count(is_a) as in_a, count(*) - count(is_a) as in_b
+              from (select *, true as is_a from {a} union all select *, null from {b})
+              group by all)""").fetchall()
+    return [int(total or 0) for total in totals]
+
+
+def with_duckdb(a: str, b: str, keys: list[str]) -> dict[str, Any]:
+    return join(views(a, b), keys)
+
+
+def with_duckdb_repeats(a: str, b: str, keys: list[str]) -> dict[str, Any]:
+    db, key = views(a, b), ", ".join(keys)
+    repeats = (f"select {key} from {side} group by all having count(*) > 1" for side in "ab")
+    db.execute(f"create table repeats as {' union '.join(repeats)}")
+    single, repeated = (
+        [f"(from {side} {kind} join repeats using ({key}))" for side in "ab"] for kind in ("anti", "semi")
+    )
+    totals = multisets(db, *repeated)
+    return join(db, keys, *single) | {"duplicate": totals[:2], "unmatched": totals[2:]}
+
+
+def with_duckdb_no_key(a: str, b: str, keys: list[str]) -> dict[str, Any]:
+    _, _, only_a, only_b = multisets(views(a, b))
+    return counts(only_a, only_b, 0, {})
 
 
 def scan(a: str, b: str) -> list["polars.LazyFrame"]:
@@ -108,6 +150,8 @@ def counts(only_a: int, only_b: int, changed: int, cells: dict[str, Any]) -> dic
 
 PEERS = {
     "duckdb": with_duckdb,
+    "duckdb-repeats": with_duckdb_repeats,
+    "duckdb-no-key": with_duckdb_no_key,
     "polars": with_polars,
     "diffly": with_diffly,
     "datacompy": with_datacompy,

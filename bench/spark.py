@@ -17,7 +17,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from race import KEY, measure
+from harness import diff, measure
 
 MEMORY_MIB = 200
 SCRIPT = Path(__file__).resolve().parent.parent / "scripts" / "spark"
@@ -52,17 +52,9 @@ def counts(report: dict[str, Any]) -> dict[str, Any]:
 
 
 def check(tieout: str, data: Path, url: str) -> bool:
-    command: list[str | Path] = [
-        tieout,
-        "diff",
-        data / "a.parquet",
-        data / "b.parquet",
-        "--key",
-        KEY,
-        "--json",
-    ]
-    local_seconds, _, expected = measure(command)
-    seconds, memory, report = measure([*command, "--spark", url])
+    command = diff(tieout, data / "a.parquet", data / "b.parquet")
+    local_seconds, _, _, expected = measure(command)
+    seconds, _, memory, report = measure([*command, "--spark", url])
     if counts(report) != counts(expected) or report["strategy"] != "join":
         print(f"WRONG: {counts(report)} by {report['strategy']}, expected {counts(expected)}")
         return False

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by scripts/test, scripts/lint and .ci/run, which source it from the top of the checkout.
+# Shared by the scripts here and .ci/run, which source it from the top of the checkout.
 
 # shellcheck disable=SC2034 # Read by the scripts that source this.
 cache=${TIEOUT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tieout}

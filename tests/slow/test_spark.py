@@ -191,7 +191,7 @@ def large(tmp_path_factory: pytest.TempPathFactory) -> list[Path]:
 
 def measured_apart(command: list) -> list:
     """A child's peak memory starts from its parent's, and pytest's is large."""
-    script = "import json, sys, race; print(json.dumps(race.measure(sys.argv[1:])))"
+    script = "import json, sys, harness; print(json.dumps(harness.measure(sys.argv[1:])))"
     folder = Path(benchmark.__file__).parent
     return json.loads(subprocess.check_output([sys.executable, "-B", "-c", script, *command], cwd=folder))
 
@@ -199,8 +199,8 @@ def measured_apart(command: list) -> list:
 def test_many_differences_stay_in_the_cluster(spark: Spark, large: list[Path], tmp_path: Path) -> None:
     here, there = tmp_path / "here.csv", tmp_path / "there.csv"
     command = [binary(), "diff", *large, "--key", "id", "--json", "--output"]
-    expected = benchmark.measure([*command, here])[2]
-    _, memory, answer = measured_apart([*command, there, "--spark", spark.url])
+    expected = benchmark.measure([*command, here]).report
+    _, _, memory, answer = measured_apart([*command, there, "--spark", spark.url])
     assert benchmark.counts(answer) == benchmark.counts(expected)
     assert memory < benchmark.MEMORY_MIB
     assert "causes-from-sample" in checks(answer)
