@@ -73,7 +73,13 @@ fn label(severity: Severity) -> (&'static str, &'static str) {
 }
 
 fn graded(comparison: &Comparison, severity: Severity) -> Vec<String> {
-    let found: Vec<_> = findings(comparison, severity).collect();
+    // Ungraded, these would only repeat the section on rows.
+    let repeated: &[&str] = match plain_diff(comparison) {
+        Some(_) => &["missing-rows", "new-rows", "value-differences", "no-key"],
+        None => &[],
+    };
+    let found: Vec<_> =
+        findings(comparison, severity).filter(|anomaly| !repeated.contains(&&*anomaly.check)).collect();
     if found.is_empty() {
         return Vec::new();
     }

@@ -221,3 +221,12 @@ fn profile_and_schema_list_the_columns() {
       region  string
     ");
 }
+
+#[test]
+fn the_markdown_of_a_diff_says_each_difference_once() {
+    let folder = Folder::of_csv("id,v,gone\n1,x,\n2,y,z\n", "id,v\n1,z\n");
+    assert_eq!(folder.diff("a.csv b.csv -k id --report markdown").code, Some(1));
+    let report = folder.read("report.md");
+    assert_holds(&report, &["| schema | `gone` |", "### 1 row only in a", "### 1 changed cell in v"]);
+    assert!(!report.contains("referential"), "{report}");
+}

@@ -87,3 +87,15 @@ fn a_closed_pipe_keeps_the_exit_code() {
         assert_eq!((output.status.code(), &*output.stderr), (Some(1), &[][..]));
     }
 }
+
+#[test]
+fn only_its_own_example_stands_under_a_cause_of_some_rows() {
+    let rows = |keeps: fn(u32) -> bool| {
+        let line = |id| format!("{id},{}\n", if id % 4 == 0 { "void" } else { "paid" });
+        "id,status\n".to_owned() + &(1..200).filter(|id| keeps(*id)).map(line).collect::<String>()
+    };
+    let run = Folder::of_csv(&rows(|_| true), &rows(|id| id % 4 != 0 && id != 2)).diff("a.csv b.csv -k id");
+    let mut lines = run.stdout.lines().skip_while(|line| !line.contains("49: every row where status"));
+    assert!(lines.nth(1).is_some_and(|line| line.ends_with(r#": "void""#)), "{}", run.stdout);
+    assert!(lines.any(|line| line.ends_with(r#" 2: "paid""#)), "{}", run.stdout);
+}

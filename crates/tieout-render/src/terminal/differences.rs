@@ -91,20 +91,21 @@ fn cells(report: &Report, column: &ColumnReport, room: usize) -> Vec<Styled> {
 }
 
 fn rows(report: &Report, status: Status, count: u64, room: usize) -> Vec<Styled> {
-    let mut lines = Vec::new();
+    let example = |sample| indented(&row(report, sample, room - 2));
+    let mut samples: Vec<_> = row_samples(report, status).collect();
+    let (mut lines, wants_samples) = (Vec::new(), !samples.is_empty());
     for each in row_causes(report, status) {
-        lines.extend(cause(
-            &each.detail,
-            (each.rows != count).then_some(each.rows),
-            each.accept.as_deref(),
-            room,
-        ));
+        let share = (each.rows != count).then_some(each.rows);
+        lines.extend(cause(&each.detail, share, each.accept.as_deref(), room));
+        // A sample is known to have a cause only where that explains every row.
+        if share.is_none() {
+            lines.extend(samples.drain(..).map(example));
+        } else if let Some(own) = each.example.as_ref().filter(|_| wants_samples) {
+            samples.retain(|sample| *sample != own);
+            lines.push(example(own));
+        }
     }
-    let samples = row_samples(report, status);
-    let has_causes = !lines.is_empty();
-    lines.extend(samples.map(|sample| {
-        if has_causes { indented(&row(report, sample, room - 2)) } else { row(report, sample, room) }
-    }));
+    lines.extend(samples.iter().map(|sample| row(report, sample, room)));
     lines
 }
 
