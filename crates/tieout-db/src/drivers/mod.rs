@@ -73,6 +73,12 @@ fn cannot_connect(why: impl std::fmt::Display) -> Error {
         .help("check the host, port, database, user and password, and that the server is running")
 }
 
+/// Likewise, unless `why` holds `sign`, a driver's words for a password that it needed and did not have.
+fn cannot_log_in(why: &str, sign: &str, places: &str) -> Error {
+    let error = cannot_connect(why);
+    if why.contains(sign) { error.help(format!("give the password in {places}")) } else { error }
+}
+
 fn connection_lost(why: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Connection, format!("the connection was lost: {why}"))
         .help("nothing can be said about rows that were not read; run again")

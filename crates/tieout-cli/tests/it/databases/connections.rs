@@ -121,3 +121,13 @@ fn no_output_holds_a_password() {
     seen.extend(folder.list("").iter().map(|name| folder.read(name)));
     assert!(seen.contains(&a.name) && !seen.contains("sesame"), "{seen}");
 }
+
+#[test]
+fn a_missing_password_says_where_to_put_it() {
+    for (db, variable) in [(Db::postgres("select 1"), "PGPASSWORD"), (Db::mariadb("select 1"), "MYSQL_PWD")] {
+        let (login, place) = db.url.split_once('@').unwrap();
+        let url = format!("{}@{place}", login.rsplit_once(':').unwrap().0);
+        let run = diff(&[&url, &url, "--table", "t"]);
+        assert!(run.error().contains(&format!("give the password in {variable}")), "{}", run.stderr);
+    }
+}

@@ -6,7 +6,7 @@ use mysql::{ClientIdentity, Conn, DriverError, Opts, OptsBuilder, SslOpts};
 use tieout_core::Result;
 
 use crate::Connection;
-use crate::drivers::cannot_connect;
+use crate::drivers::cannot_log_in;
 use crate::drivers::tls::{Mode, Tls, install_provider};
 
 /// Each under the names that MySQL's client, SQLAlchemy and PostgreSQL give it.
@@ -56,5 +56,7 @@ pub(super) fn connect(connection: &Connection) -> Result<(Conn, Opts)> {
         (Err(error), Mode::Allow) => attempt(true).map_err(|_| error),
         (outcome, _) => outcome,
     };
-    connected.map_err(|error| cannot_connect(full.masked(&super::in_full(&error))))
+    connected.map_err(|error| {
+        cannot_log_in(&full.masked(&super::in_full(&error)), "using password: NO", "MYSQL_PWD or the URL")
+    })
 }

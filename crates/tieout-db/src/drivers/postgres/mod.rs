@@ -20,7 +20,7 @@ use tokio_postgres::{Client, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::tls::Mode;
-use super::{cannot_connect, connection_lost, new_runtime, refused};
+use super::{cannot_log_in, connection_lost, new_runtime, refused};
 use crate::dialect::Dialect;
 use crate::guard::Syntax;
 use crate::{Backend, Cancel, Connection, Driver, Field, Table, TableFacts};
@@ -84,7 +84,13 @@ impl Postgres {
             (Err(error), Some(mode)) if is_about_encryption(&error) => attempt(mode).map_err(|_| error),
             (outcome, _) => outcome,
         };
-        let (client, link) = connected.map_err(|error| cannot_connect(full.masked(&in_full(&error))))?;
+        let (client, link) = connected.map_err(|error| {
+            cannot_log_in(
+                &full.masked(&in_full(&error)),
+                "password missing",
+                "PGPASSWORD, ~/.pgpass or the URL",
+            )
+        })?;
         let (recovery, is_cockroach) = ("ROLLBACK TO unspoilt", link.parameter("crdb_version").is_some());
         runtime.spawn(link);
         Ok(Self {
