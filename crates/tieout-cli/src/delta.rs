@@ -139,6 +139,7 @@ impl Args for Flags {
                 flag("threads", "Resources", "Worker threads [default: one per core]").value_name("N").value_parser(value_parser!(NonZeroUsize)),
             ])
             .mut_arg("ignore-cols", |flag| flag.alias("ignore_cols"))
+            .mut_arg("out-dir", |flag| flag.visible_alias("output-dir"))
             .mut_arg("col-names", |flag| flag.alias("col_names"));
         for (on, off) in OPPOSITES {
             command = command.mut_arg(on, |flag| flag.overrides_with(off));

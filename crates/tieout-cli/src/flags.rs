@@ -18,9 +18,10 @@ pub(crate) struct Rules {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Pairing (write \\, for a comma in a column's name)")]
+#[command(next_help_heading = "Pairing")]
 struct Pairing {
-    /// The columns that identify a row, or `auto` to find them [default: compare whole rows]
+    /// The columns that identify a row, or `auto` to find them. Write `\,` for a comma in a name [default: a
+    /// database's primary key, else whole rows]
     #[arg(short, long, value_name = "COL,…")]
     key: Vec<String>,
     /// Pair a column that was renamed
@@ -37,8 +38,8 @@ struct Pairing {
 #[derive(Args)]
 #[command(next_help_heading = "Loosening")]
 struct Loosening {
-    /// Allow a gap of 0.01, of 1% of a's value, or of 5ms; COL may be * for every fitting column
-    #[arg(long, value_name = "COL=GAP", value_parser = tolerance)]
+    /// Allow a gap of 0.01, of 1% of a's value, or of 5ms; without COL, or with *, in every fitting column
+    #[arg(long, value_name = "[COL=]GAP", value_parser = tolerance)]
     tolerance: Vec<(String, Tolerance)>,
     /// Round numbers to N places, half to even, before comparing
     #[arg(long, value_name = "[COL=]N", value_parser = decimal_places)]

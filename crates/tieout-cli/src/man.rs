@@ -39,6 +39,8 @@ pub(crate) fn run(Flags { folder }: Flags) -> Result<u8> {
 /// `Man::render` would list every flag in the synopsis, and run the lines of an example together.
 fn write(page: &Man, command: &Command, file: &mut dyn std::io::Write) -> std::io::Result<()> {
     page.render_title(file)?;
+    // A flag or a variable that is hyphenated cannot be copied.
+    Roff::new().control("nh", []).control("ad", ["l"]).to_writer(file)?;
     page.render_name_section(file)?;
     let usage = command.clone().render_usage().to_string();
     Roff::new()

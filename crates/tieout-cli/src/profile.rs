@@ -11,7 +11,7 @@ use crate::{exit, print, watch, width};
 
 #[derive(Args)]
 pub(crate) struct Flags {
-    /// A file, a folder, a quoted glob, a pipe, - for standard input, a database URL or @name
+    /// A file, a folder, a quoted glob, a pipe, - for standard input, an s3://, gs://, az:// or https:// URL, a database URL or @name
     file: PathBuf,
     /// A word that stands for NULL, such as NA
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]

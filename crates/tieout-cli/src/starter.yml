@@ -33,6 +33,7 @@ pairs:
     target: orders
     keys: [order_id] # the default is the primary key
     # filter: order_date >= '2024-01-01'
+    # column_tolerances: {amount: 0.005}
     quantitative:
       aggregates:
         - {column: amount, functions: [sum, min, max]}

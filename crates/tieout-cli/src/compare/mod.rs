@@ -20,7 +20,7 @@ use config::Config;
     after_help = "Exit code: 0 when finished, 1 if a --fail-on gate is tripped, 2 if tieout or one of its layers could not run."
 )]
 pub(crate) struct Flags {
-    /// The reference: a file, a folder, a quoted glob, a pipe, - for standard input, a database URL or @name
+    /// The reference: a file, a folder, a quoted glob, a pipe, - for standard input, an s3://, gs://, az:// or https:// URL, a database URL or @name
     #[arg(required_unless_present = "source_url")]
     a: Option<PathBuf>,
     /// The dataset that was received

@@ -23,6 +23,8 @@ pub struct Pair {
     pub include_columns: Vec<String>,
     /// Columns that were renamed: the name in the source, then the name in the target.
     pub column_map: Vec<(String, String)>,
+    /// Each gap as it was written, which is how reports show it.
+    pub(super) column_tolerances: BTreeMap<String, String>,
     pub(super) enabled: bool,
     /// Never empty.
     pub(super) sources: Vec<Source>,
@@ -79,6 +81,7 @@ impl Pair {
             exclude_columns: Vec::new(),
             include_columns: Vec::new(),
             column_map: Vec::new(),
+            column_tolerances: BTreeMap::new(),
             enabled: true,
             sources,
             target,
@@ -123,6 +126,7 @@ impl Pair {
             ("exclude_columns", json!(self.exclude_columns)),
             ("include_columns", json!(self.include_columns)),
             ("column_map", self.column_map.iter().cloned().collect()),
+            ("column_tolerances", json!(self.column_tolerances)),
             ("quantitative", json!(self.quantitative)),
             ("qualitative", json!(self.qualitative)),
             ("tolerance", json!(self.tolerance)),

@@ -16,11 +16,17 @@ pub(crate) struct Quantitative {
     pub enabled: bool,
     /// Totals to compare.
     pub aggregates: Vec<Aggregate>,
+    /// Whether this check runs.
     pub row_count: bool,
+    /// Whether this check runs.
     pub column_count: bool,
+    /// Whether this check runs.
     pub schema_match: bool,
+    /// Whether this check runs.
     pub duplicate_keys: bool,
+    /// The columns whose NULLs are counted.
     pub null_counts: Columns,
+    /// The columns whose distinct values are counted.
     pub distinct_counts: Columns,
 }
 
@@ -41,7 +47,9 @@ impl Default for Quantitative {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Aggregate {
+    /// The column to total.
     pub column: String,
+    /// Each is a check of its own.
     #[serde(default = "only_sum")]
     pub functions: Vec<Function>,
 }
@@ -70,16 +78,19 @@ impl fmt::Display for Function {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Qualitative {
+    /// Whether to compare row with row.
     pub enabled: bool,
     /// Compare only the first so many source keys. A clean result is then a warning.
     pub row_limit: Option<std::num::NonZeroU64>,
     /// Ignore outer spaces, tabs and line breaks.
     pub trim_strings: bool,
+    /// Compare text under Unicode case folding.
     pub case_insensitive_values: bool,
+    /// NULL and the empty string are one value.
     pub null_equals_empty: bool,
-    /// How far apart two values may be, if either is a binary float.
+    /// How far apart two values may be, if either is a binary float. Not for keys, or rows without keys.
     pub float_tolerance: Amount,
-    /// Round numbers to this many places, half to even, before comparing.
+    /// Round numbers to this many places, half to even, before comparing. Not for keys.
     pub decimal_places: Option<u32>,
     /// Examples kept for each check. Counts stay exact.
     pub max_samples: usize,
@@ -104,13 +115,15 @@ impl Default for Qualitative {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Allowances {
+    /// How many rows the counts may differ by, inclusive.
     pub row_count_abs: Amount,
-    /// A percentage of the source's count.
+    /// The same as a percentage of the source's count.
     pub row_count_pct: Amount,
+    /// How much an aggregate may differ by, inclusive.
     pub aggregate_abs: Amount,
-    /// A percentage of the source's value.
+    /// The same as a percentage of the source's value.
     pub aggregate_pct: Amount,
-    /// The percentage of rows that must match.
+    /// The percentage of rows that must match, tested unrounded.
     pub min_match_rate: Amount,
     /// False makes a column of another type family a failure.
     pub type_mismatch_is_warning: bool,

@@ -106,6 +106,27 @@ fn columns_are_excluded_included_and_renamed_for_every_check() {
 }
 
 #[test]
+fn a_tolerance_holds_for_its_column_alone() {
+    let (source, target) = ("id,amount,fee\n1,12.345,1.000\n", "id,amount,fee\n1,12.35,1.001\n");
+    let with = |gaps: &str| {
+        pair(
+            source,
+            target,
+            &format!("keys: id, qualitative: {{enabled: true}}, column_tolerances: {{{gaps}}}"),
+        )
+    };
+    assert!(troubles(&with("Amount: 0.005")).ends_with("most affected: fee (1)"));
+    let passed = with("amount: 0.005, fee: 1%");
+    assert_eq!(troubles(&passed), "");
+    assert_eq!(
+        passed.json()["pairs"][0]["settings"]["column_tolerances"],
+        json!({"amount": "0.005", "fee": "1%"})
+    );
+    assert!(troubles(&with("amont: 1")).contains("error qualitative.value_match: column_tolerances names"));
+    assert!(with("amount: lots").error().contains("column_tolerances.amount"));
+}
+
+#[test]
 fn a_missing_key_fails_only_the_checks_that_need_it() {
     let run = pair("id,v\n1,x\n", "idd,v\n1,x\n", "keys: id, qualitative: {enabled: true}");
     assert_eq!(check(&run, "row_count")["status"], "pass");

@@ -148,7 +148,7 @@ impl Kind {
 }
 
 /// The kernel's remedies name `diff`'s flags. These are the keys that do the same here.
-const KEYS_FOR_FLAGS: [(&str, &str); 17] = [
+const KEYS_FOR_FLAGS: [(&str, &str); 18] = [
     ("--date-format-a ", "to the source date_format: "),
     ("--date-format-b ", "to the target date_format: "),
     ("--decimal-comma-a=false", "decimal_comma: false"),
@@ -156,6 +156,7 @@ const KEYS_FOR_FLAGS: [(&str, &str); 17] = [
     ("--decimal-comma-a", "to the source decimal_comma: true"),
     ("--decimal-comma-b", "to the target decimal_comma: true"),
     ("--map A_NAME=B_NAME", "column_map"),
+    ("--tolerance", "column_tolerances"),
     ("--format", "`format`"),
     ("--encoding", "`encoding`"),
     ("--delimiter", "`delimiter`"),

@@ -82,7 +82,11 @@ pub(super) fn check(
 /// The report, and whether `row_limit` left rows out.
 fn diff(context: &Context<'_>, shared: &Shared<'_>) -> Result<(Report, bool)> {
     shared.key.clone()?;
-    let (inputs, spec, scratch, tables) = (shared.inputs(), &shared.spec, context.scratch, shared.tables);
+    let mut spec = shared.spec.clone();
+    for (column, gap) in &context.pair.column_tolerances {
+        spec.tolerances.push((column.clone(), gap.parse()?));
+    }
+    let (inputs, spec, scratch, tables) = (shared.inputs(), &spec, context.scratch, shared.tables);
     let source = if let [only] = tables.sources() { only.opened.relation.as_ref() } else { None };
     let relations = [source, tables.target().opened.relation.as_ref()];
     let Some(limit) = context.pair.qualitative.row_limit else {

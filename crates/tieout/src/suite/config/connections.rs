@@ -32,12 +32,17 @@ pub(super) struct Login {
     driver: Option<String>,
     /// Such as postgres://me@host/shop. The other keys override its parts.
     url: Option<String>,
+    /// The server's name or address.
     host: Option<String>,
+    /// The default is the driver's usual one.
     port: Option<u16>,
+    /// The database on that server.
     database: Option<String>,
+    /// The name to log in with.
     user: Option<String>,
     /// The same as `user`.
     username: Option<String>,
+    /// Best written as ${NAME}.
     password: Option<String>,
     /// For tables that name no schema.
     schema: Option<String>,
@@ -47,25 +52,27 @@ pub(super) struct Login {
     path: Option<String>,
     /// The same as `path`.
     directory: Option<String>,
-    /// In seconds.
+    /// Seconds to wait for a connection.
     connect_timeout: Option<String>,
+    /// Whether to encrypt, and to check the certificate.
     sslmode: Option<String>,
+    /// The PEM file of an authority to trust.
     sslrootcert: Option<String>,
-    /// csv.
+    /// csv: the character between fields.
     delimiter: Option<String>,
-    /// csv.
+    /// csv: the files' encoding.
     encoding: Option<String>,
-    /// mssql, synapse.
+    /// mssql, synapse: `true`, `false`, `strict` or `disable`.
     encrypt: Option<String>,
-    /// mssql, synapse.
+    /// mssql, synapse: whether to skip the check of the certificate.
     trust_server_certificate: Option<String>,
     /// Ignored: no ODBC driver is needed.
     odbc_driver: Option<String>,
-    /// snowflake.
+    /// snowflake: the account's identifier.
     account: Option<String>,
-    /// snowflake.
+    /// snowflake: the role to use.
     role: Option<String>,
-    /// snowflake.
+    /// snowflake: the warehouse to use.
     warehouse: Option<String>,
     /// oracle: the same as `database`.
     service_name: Option<String>,
@@ -73,13 +80,13 @@ pub(super) struct Login {
     project: Option<String>,
     /// bigquery: the same as `schema`.
     dataset: Option<String>,
-    /// bigquery.
+    /// bigquery: where jobs run.
     location: Option<String>,
-    /// bigquery.
+    /// bigquery: a service account's key file.
     credentials_path: Option<String>,
-    /// databricks.
+    /// databricks: an all-purpose cluster's HTTP path.
     http_path: Option<String>,
-    /// databricks.
+    /// databricks: an access token.
     token: Option<String>,
     /// databricks: the same as `database`.
     catalog: Option<String>,

@@ -27,11 +27,17 @@ pub(super) struct File {
     pub name: Option<String>,
     /// `source` and `target` serve the tables that name no connection.
     pub connections: BTreeMap<String, Login>,
+    /// For every pair that has none of its own.
     pub defaults: Defaults,
+    /// A run needs at least one pair or one discovery rule.
     pub pairs: Vec<PairEntry>,
+    /// Rules that pair whole schemas.
     pub discovery: Vec<RuleEntry>,
+    /// Which reports a run writes, and where.
     pub report: ReportConfig,
+    /// Whom to tell about a run.
     pub notifications: Vec<Notification>,
+    /// For `tieout serve`.
     pub server: ServerConfig,
     quantitative: Option<Quantitative>,
     qualitative: Option<Qualitative>,
@@ -58,8 +64,9 @@ pub(super) struct Defaults {
 #[serde(default)]
 #[schemars(rename = "Pair")]
 pub(super) struct PairEntry {
-    /// Unique. The default is `source -> target`.
+    /// Unique. The default is `source -> target`, numbered if it repeats.
     pub name: Option<String>,
+    /// The reference.
     pub source: Option<Side>,
     /// Several sources that were loaded into the one target.
     pub sources: Vec<Side>,
@@ -71,15 +78,20 @@ pub(super) struct PairEntry {
     pub target_query: Option<String>,
     /// The default is the enforced primary key: the source's, else the target's.
     pub keys: Vec<String>,
+    /// Left out of every check. Keys always stay, and a name that is absent is ignored.
     pub exclude_columns: Vec<String>,
-    /// If given, only these and the keys are checked.
+    /// If given, only these and the keys are checked. A name that is absent is an error.
     pub include_columns: Vec<String>,
-    /// A SQL condition for both sides.
+    /// A SQL condition for both sides. Every filter that applies must hold.
     pub filter: Option<String>,
+    /// A SQL condition for the source.
     pub source_filter: Option<String>,
+    /// A SQL condition for the target.
     pub target_filter: Option<String>,
     /// Renamed columns: the name in the source, then that in the target.
     pub column_map: BTreeMap<String, String>,
+    /// For row-level checks: a column, or `*`, and the gap that `diff --tolerance` would allow in it.
+    pub column_tolerances: BTreeMap<String, String>,
     /// False skips the pair.
     pub enabled: Option<bool>,
     quantitative: Option<Quantitative>,
@@ -91,27 +103,41 @@ pub(super) struct PairEntry {
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(super) struct Side {
+    /// The name of one of `connections`.
     pub connection: Option<String>,
     /// In place of the connection's.
     pub database: Option<String>,
+    /// In place of the connection's.
     pub schema: Option<String>,
+    /// A table or a view.
     pub table: Option<String>,
     /// A SELECT that stands in for the table.
     pub query: Option<String>,
     /// A SQL condition.
     pub filter: Option<String>,
-    /// A file, a folder or a glob, in place of a connection. The keys below are `diff`'s flags.
+    /// A file, a folder or a glob, in place of a connection.
     pub path: Option<PathBuf>,
+    /// As `diff`'s `--format`, for a file.
     pub format: Option<String>,
+    /// As `diff`'s `--delimiter`, for a file.
     pub delimiter: Option<String>,
+    /// As `diff`'s `--no-quotes`, for a file.
     pub no_quotes: bool,
+    /// As `diff`'s `--encoding`, for a file.
     pub encoding: Option<String>,
+    /// As `diff`'s `--header-line`, for a file.
     pub header_line: Option<std::num::NonZeroU64>,
+    /// As `diff`'s `--no-header`, for a file.
     pub no_header: bool,
+    /// As `diff`'s `--skip-footer`, for a file.
     pub skip_footer: usize,
+    /// As `diff`'s `--sheet`, for a file.
     pub sheet: Option<String>,
+    /// As `diff`'s `--date-format`.
     pub date_format: Option<String>,
+    /// As `diff`'s `--decimal-comma`.
     pub decimal_comma: Option<bool>,
+    /// As `diff`'s `--time-zone`.
     pub time_zone: Option<String>,
 }
 
@@ -120,18 +146,23 @@ pub(super) struct Side {
 #[serde(default)]
 #[schemars(rename = "Discovery")]
 pub(super) struct RuleEntry {
+    /// The default is that of pairs.
     pub source_connection: Option<String>,
+    /// The default is that of pairs.
     pub target_connection: Option<String>,
+    /// The default is the connection's.
     pub source_schema: Option<String>,
+    /// The default is the connection's.
     pub target_schema: Option<String>,
     /// Globs on the source table's name, in any case. The default is `*`.
     pub include: Vec<String>,
     /// These win over `include`.
     pub exclude: Vec<String>,
-    /// The target's name, from `{table}` and `{schema}`.
+    /// The target's name, from the source's `{table}` and `{schema}`. The default is `{table}`.
     pub target_table_template: Option<String>,
-    /// Applied after the template.
+    /// Applied after the template. The default is `preserve`.
     pub target_case: Option<Case>,
+    /// Left out of each pair that is found.
     pub exclude_columns: Vec<String>,
     quantitative: Option<Quantitative>,
     qualitative: Option<Qualitative>,

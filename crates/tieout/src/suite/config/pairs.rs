@@ -75,6 +75,11 @@ impl Context<'_> {
         pair.name = entry.name.unwrap_or(pair.name);
         (pair.keys, pair.include_columns) = (entry.keys, entry.include_columns);
         pair.column_map = entry.column_map.into_iter().collect();
+        for (column, gap) in &entry.column_tolerances {
+            let at = place.key("column_tolerances").key(column);
+            gap.parse::<tieout_core::Tolerance>().map_err(|error| at.blame(&error))?;
+        }
+        pair.column_tolerances = entry.column_tolerances;
         pair.enabled = entry.enabled.unwrap_or(true);
         Ok(pair)
     }

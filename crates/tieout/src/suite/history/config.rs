@@ -15,9 +15,9 @@ use tieout_core::{Error, Result, words};
 pub struct ReportConfig {
     /// The formats to write.
     pub formats: Vec<ReportFormat>,
-    /// The folder that holds a folder for each run.
+    /// Holds a folder for each run. The default is `tieout-reports`, or `reconflow-reports` for `reconflow.yml`.
     pub output_dir: Option<PathBuf>,
-    /// How many runs to keep; 0 keeps all.
+    /// How many runs of this suite to keep; 0 keeps all.
     pub keep_runs: usize,
     /// False keeps the counts, and leaves out cells, keys and totals.
     pub show_values: bool,

@@ -19,7 +19,7 @@ pub struct Notification {
     /// How the message is sent.
     #[serde(rename = "type")]
     pub channel: Channel,
-    /// When it is sent.
+    /// When it is sent. The default is `failure` and `error`.
     #[serde(default = "failure_or_error")]
     pub on: Vec<Trigger>,
     /// slack, teams: the incoming webhook.
@@ -55,7 +55,7 @@ pub struct Notification {
     /// email: the To addresses.
     #[serde(default)]
     pub(super) recipients: Vec<String>,
-    /// email: the subject. `{name}` and `{status}` are filled in.
+    /// email: the subject. The default is `[tieout] {status}: {name}`.
     pub(super) subject: Option<String>,
     /// email: whether to attach the HTML report.
     #[serde(default)]
@@ -63,7 +63,7 @@ pub struct Notification {
     /// file: the file that gets a line of JSON.
     #[serde(default, deserialize_with = "even_if_empty")]
     pub(super) path: Option<PathBuf>,
-    /// Seconds to wait for the delivery. The default is 10.
+    /// Seconds to wait for the delivery, at most 600. The default is 10.
     pub(super) timeout: Option<f64>,
 }
 
