@@ -294,6 +294,15 @@ def test_files_that_spark_would_skip_are_refused(spark: Spark, tmp_path: Path) -
     assert "finds no file" in refusal("diff", tmp_path / "no.csv", tmp_path / "no.csv", "--spark", spark.url)
 
 
+@pytest.mark.parametrize("log", ["_delta_log", ".hoodie"])
+def test_the_folder_of_a_versioned_table_is_refused(spark: Spark, tmp_path: Path, log: str) -> None:
+    parquet(tmp_path / "rows.parquet", "SELECT 1 AS id")
+    spark.agrees(tmp_path, tmp_path / "rows.parquet")
+    (tmp_path / log).mkdir()
+    (tmp_path / log / "0.json").write_text("{}")
+    assert "a Delta or Hudi table" in refusal("diff", tmp_path, tmp_path, "--spark", spark.url)
+
+
 def test_tables_and_suites(spark: Spark, tmp_path: Path) -> None:
     schema = f"shop{os.getpid()}"
     spark.sql(

@@ -101,11 +101,7 @@ fn flags() -> [Arg; 14] {
 }
 
 fn delimiter(text: &str) -> Result<char, &'static str> {
-    if text == "\\t" || text.eq_ignore_ascii_case("tab") {
-        Ok('\t')
-    } else {
-        text.parse().map_err(|_| "give one character, or `tab`")
-    }
+    tieout_files::parse_delimiter(text).ok_or("give one character, or `tab`")
 }
 
 impl<const TWO_SIDES: bool> Args for Flags<TWO_SIDES> {

@@ -1,7 +1,6 @@
 //! `tieout delta`. Each flag sets the config key of the same name, so the library judges all values.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -185,9 +184,7 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
         }
         outcome => outcome?,
     };
-    for warning in report.warnings.iter().filter(|_| !quiet) {
-        let _ = writeln!(anstream::stderr(), "warning: {}", warning.replace(char::is_control, " "));
-    }
+    report.warnings.iter().filter(|_| !quiet).for_each(|warning| crate::warn(warning));
     if flags.0.get_flag("json") {
         print(&tieout_render::json::document(&report)?)?;
     } else {

@@ -4,12 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, ValueEnum};
-use tieout::{Diff, Error, Report, Result, Severity, Source, Spec, Strategy, Verdict};
+use tieout::{Diff, Error, Report, Result, Severity, Source, Strategy, Verdict};
+use tieout_render::terminal;
 
 use crate::dataset_flags::DatasetFlags;
-use crate::flags::{Resources, Rules, Spark};
-use crate::reports::{Format, Reports};
-use crate::{exit, print, watch, width};
+use crate::flags::{Output, Resources, Rules, Spark};
+use crate::reports::Reports;
+use crate::{exit, watch, width};
 
 #[derive(Args)]
 #[command(after_help = "Exit code: 0 if the two agree, 1 if they differ, 2 if tieout could not tell.")]
@@ -28,6 +29,9 @@ pub(crate) struct Flags {
     datasets: DatasetFlags,
     #[command(flatten)]
     output: Output,
+    /// Write every differing row to a .csv, .tsv, .jsonl or .parquet file
+    #[arg(long = "output", value_name = "FILE", help_heading = "Output")]
+    file: Option<PathBuf>,
     #[command(flatten)]
     resources: Resources,
     /// Where the work is done between databases: auto, stream, join or checksum
@@ -45,47 +49,21 @@ pub(crate) enum Level {
     Warning,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-struct Output {
-    /// Print the report as JSON, and nothing else
-    #[arg(long)]
-    json: bool,
-    /// Examples of each kind of difference
-    #[arg(long, value_name = "N", default_value_t = Spec::default().samples)]
-    samples: usize,
-    /// Keep cell values out of the report and out of errors
-    #[arg(long)]
-    no_values: bool,
-    /// Write every differing row to a .csv, .tsv, .jsonl or .parquet file
-    #[arg(long = "output", value_name = "FILE")]
-    file: Option<PathBuf>,
-    /// Also write the report in these formats
-    #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true)]
-    report: Vec<Format>,
-    /// Where --report writes
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    output_dir: PathBuf,
-    /// Print only errors, and the JSON if it is asked for
-    #[arg(short, long)]
-    quiet: bool,
-}
-
 pub(crate) fn run(flags: Flags) -> Result<u8> {
-    let Flags { a, b, rules, fail_on, datasets, output, resources, strategy, spark, jobs } = flags;
+    let Flags { a, b, rules, fail_on, datasets, output, file, resources, strategy, spark, jobs } = flags;
     let [a, b] = datasets.sources_in([a, b], &spark)?;
     let of_all_tables = a.is_whole_database() && b.is_whole_database();
-    if of_all_tables && (output.file.is_some() || !output.report.is_empty()) {
+    if of_all_tables && (file.is_some() || !output.report.is_empty()) {
         return Err(Error::usage("--output and --report are for one table, and none is named")
             .help("add --table; for reports on many tables, write a suite with `tieout init`"));
     }
-    let reports = Reports::new(output.report, output.output_dir, [&a, &b], output.file.as_deref())?;
+    let reports = Reports::new(output.report.clone(), output.output_dir.clone(), [&a, &b], file.as_deref())?;
     let mut diff = Diff::new(a, b);
-    (diff.spec, diff.resources, diff.output) = (rules.into_spec(), resources.into(), output.file);
+    (diff.spec, diff.resources, diff.output) = (output.applied_to(rules.into_spec()), resources.into(), file);
     diff.strategy = strategy;
-    (diff.spec.samples, diff.spec.show_values) = (output.samples, !output.no_values);
+
     if of_all_tables {
-        return all_tables(&diff, jobs.map(usize::from), fail_on, [output.json, output.quiet]);
+        return all_tables(&diff, jobs.map(usize::from), fail_on, &output);
     }
 
     let report = if reports.need_profiles() {
@@ -96,26 +74,13 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
         let report = watch::run(&diff.control, output.quiet, || diff.run())?;
         reports.write(&report, None, &diff.control).map(|()| report)?
     };
-    if output.json {
-        print(&tieout_render::json::document(&report)?)?;
-    } else if !output.quiet {
-        print(&(tieout_render::terminal::report(&report, width()) + &reports.written()))?;
-    }
+    output.show(&report, || terminal::report(&report, width()) + &reports.written())?;
     Ok(if passes(&report, fail_on) { exit::AGREED } else { exit::DATA_FAILED })
 }
 
-fn all_tables(
-    diff: &Diff,
-    jobs: Option<usize>,
-    fail_on: Option<Level>,
-    [json, quiet]: [bool; 2],
-) -> Result<u8> {
-    let all = watch::run(&diff.control, quiet, || diff.run_all_tables(jobs))?;
-    if json {
-        print(&tieout_render::json::document(&all)?)?;
-    } else if !quiet {
-        print(&tieout_render::terminal::tables(&all, width()))?;
-    }
+fn all_tables(diff: &Diff, jobs: Option<usize>, fail_on: Option<Level>, output: &Output) -> Result<u8> {
+    let all = watch::run(&diff.control, output.quiet, || diff.run_all_tables(jobs))?;
+    output.show(&all, || terminal::tables(&all, width()))?;
     if !all.errors.is_empty() {
         let tables = tieout_core::words::listed(all.errors.iter().map(|error| &error.table), 10);
         return Err(

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::Args;
 use tieout::{Error, Key, Result, Spec, Tolerance};
 
+use crate::reports::Format;
+
 /// How rows and columns pair, and when two values are equal.
 #[derive(Args)]
 pub(crate) struct Rules {
@@ -209,5 +211,40 @@ impl Spark {
     /// Parsed here, so that an error does not quote a token.
     pub(crate) fn cluster(&self) -> tieout::Result<Option<tieout::db::Connection>> {
         self.spark.as_deref().map(str::parse).transpose()
+    }
+}
+
+/// What `diff` and `compare` print and write.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct Output {
+    /// Print the report as JSON, and nothing else
+    #[arg(long)]
+    pub json: bool,
+    /// Examples of each kind of difference
+    #[arg(long, value_name = "N", default_value_t = Spec::default().samples)]
+    samples: usize,
+    /// Keep cell values out of the report and out of errors
+    #[arg(long)]
+    no_values: bool,
+    /// Also write the report in these formats
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true)]
+    pub report: Vec<Format>,
+    /// Where --report writes [default: .]
+    #[arg(long, value_name = "DIR")]
+    pub output_dir: Option<PathBuf>,
+    /// Print only errors, and the JSON if it is asked for
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl Output {
+    pub(crate) fn applied_to(&self, mut spec: Spec) -> Spec {
+        (spec.samples, spec.show_values) = (self.samples, !self.no_values);
+        spec
+    }
+
+    pub(crate) fn show(&self, report: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        crate::show(report, [self.json, self.quiet], text)
     }
 }

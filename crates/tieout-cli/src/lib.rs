@@ -136,6 +136,19 @@ fn width() -> usize {
     terminal_size::terminal_size_of(std::io::stdout()).map_or(100, |(width, _)| width.0.into())
 }
 
+/// Prints `report` as JSON, as `text`, or not at all.
+fn show(
+    report: &impl serde::Serialize,
+    [json, quiet]: [bool; 2],
+    text: impl FnOnce() -> String,
+) -> Result<()> {
+    match (json, quiet) {
+        (true, _) => print(&tieout_render::json::document(report)?),
+        (false, false) => print(&text()),
+        (false, true) => Ok(()),
+    }
+}
+
 fn show_error(error: &Error) {
     let _ = anstream::stderr().write_all(terminal::error(error).as_bytes());
 }

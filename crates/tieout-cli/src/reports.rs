@@ -1,6 +1,5 @@
 //! `--report`: the report as files, which appear all together and never in place of an input.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -42,13 +41,13 @@ impl Reports {
     /// Refuses before the run what could not be written after it. `rows` is the `--output` file.
     pub(crate) fn new(
         mut formats: Vec<Format>,
-        folder: PathBuf,
+        folder: Option<PathBuf>,
         inputs: [&tieout::Source; 2],
         rows: Option<&Path>,
     ) -> Result<Self> {
         formats.sort();
         formats.dedup();
-        let reports = Self { formats, folder };
+        let reports = Self { formats, folder: folder.unwrap_or_else(|| ".".into()) };
         let refuse = |cause: &str, path: &Path| {
             Err(Error::usage(cause).at(path.display()).help("give --output-dir another folder"))
         };
@@ -101,9 +100,7 @@ impl Reports {
                     .help("give --output-dir another")
             };
             std::fs::create_dir_all(&self.folder).map_err(failed)?;
-            let (unfinished, mut file) = Staged::create(&path)?;
-            file.write_all(text.as_bytes()).map_err(|error| unfinished.failed(&error))?;
-            staged.push(unfinished);
+            staged.push(Staged::holding(&path, text.as_bytes())?);
         }
         Staged::commit(staged, None, control)
     }

@@ -23,6 +23,9 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
 
+    /// Remove a job and its rows this long after it has ended [default: keep them]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    keep_days: Option<u32>,
     /// The address to listen on
     #[arg(long, default_value = "127.0.0.1", help_heading = "Network")]
     host: String,
@@ -58,6 +61,7 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
         allowed_hosts: flags.allow_host,
         no_auth: flags.no_auth,
         state_dir: flags.state_dir,
+        keep_days: flags.keep_days,
         jobs: flags.jobs,
         queue_limit: flags.queue_limit,
         upload_limit: flags.upload_limit,

@@ -44,10 +44,7 @@ pub(crate) fn init(InitFlags { path, force, schema }: InitFlags) -> Result<u8> {
             .help("check the folder and its permissions"),
     };
     if force {
-        let (staged, mut file) = Staged::create(&path)?;
-        file.write_all(STARTER).map_err(failed)?;
-        drop(file);
-        Staged::commit(vec![staged], None, &tieout::Control::default())?;
+        Staged::write(&path, STARTER)?;
     } else {
         std::fs::File::create_new(&path).and_then(|mut file| file.write_all(STARTER)).map_err(failed)?;
     }
@@ -194,7 +191,7 @@ pub(crate) fn run(flags: RunFlags) -> Result<u8> {
 
     // A full disk or a closed output must not keep the result from anyone who can still be told.
     let written = suite::write_reports(&report, &suite.report, suite.output_dir());
-    let shown = show(&report, json, quiet);
+    let shown = crate::show(&report, [json, quiet], || terminal::suite(&report, width()));
     let report_path = written.as_ref().ok().map(suite::Written::report_path);
     warn_of_failures(&suite::dispatch(&report, notifications, report_path));
     let written = shown.and(written)?;
@@ -209,14 +206,6 @@ pub(crate) fn run(flags: RunFlags) -> Result<u8> {
         )?;
     }
     Ok(exit_code(&report, fail_on.is_some()))
-}
-
-pub(crate) fn show(report: &SuiteReport, json: bool, quiet: bool) -> Result<()> {
-    match (json, quiet) {
-        (true, _) => print(&json::document(report)?),
-        (false, false) => print(&terminal::suite(report, width())),
-        (false, true) => Ok(()),
-    }
 }
 
 pub(crate) fn exit_code(report: &SuiteReport, fail_on_warning: bool) -> u8 {

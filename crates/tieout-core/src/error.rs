@@ -111,12 +111,21 @@ impl Error {
 
     /// Rewrites every text in it, such as to mask a password.
     pub fn edited(mut self, edit: impl Fn(&str) -> String) -> Self {
-        let Details { cause, place, value, help, .. } = &mut *self.0;
-        [Some(cause), place.as_mut(), value.as_mut(), help.as_mut()]
+        let Details { cause, public_cause, place, value, help, .. } = &mut *self.0;
+        [Some(cause), public_cause.as_mut(), place.as_mut(), value.as_mut(), help.as_mut()]
             .into_iter()
             .flatten()
             .for_each(|text| *text = edit(text));
         self
+    }
+
+    /// For a message that is one sentence: `cause (in place); remedy`.
+    pub fn in_one_line(&self) -> String {
+        let (cause, details) = self.lines();
+        details.fold(cause.to_owned(), |line, (label, text)| match label {
+            "help" => format!("{line}; {text}"),
+            label => format!("{line} ({label} {text})"),
+        })
     }
 
     /// The cause, then each labelled detail that is known.

@@ -5,6 +5,7 @@
 pub mod data;
 pub mod engine;
 pub mod measure;
+pub mod names;
 pub mod parallel;
 pub mod spill;
 pub mod typing;

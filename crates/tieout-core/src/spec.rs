@@ -99,7 +99,8 @@ impl Key {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Strategy {
-    /// `Join` on one connection, `Checksum` for large tables on other machines, otherwise `Stream`.
+    /// `Stream`, unless a server is on another machine: then `Join` on one connection, or `Checksum` for
+    /// large tables.
     #[default]
     Auto,
     /// Every row of both sides is read.

@@ -22,6 +22,22 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
 }
 
+/// Matching rows as a percentage to two places, without its sign. It is rounded down, so that an imperfect
+/// match never reads 100.
+pub fn match_rate(matching: u64, all: u64) -> String {
+    let hundredths = (u128::from(matching) * 10_000).checked_div(all.into()).unwrap_or(10_000);
+    format!("{}.{:02}", hundredths / 100, hundredths % 100)
+}
+
+/// A share to one decimal, which reads 0% or 100% only if it is.
+pub fn percent(share: f64) -> String {
+    match (share * 1000.0).round() / 10.0 {
+        0.0 if share > 0.0 => "<0.1%".to_owned(),
+        100.0 if share < 1.0 => ">99.9%".to_owned(),
+        rounded => format!("{rounded}%"),
+    }
+}
+
 /// At most `limit` characters of `text`, ending in `…` if any were cut.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
@@ -107,4 +123,18 @@ pub fn shell_word(word: &str) -> String {
         return word.to_owned();
     }
     format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_all_is_100_percent_and_only_none_is_0() {
+        assert_eq!(
+            [0.0, 1e-9, 0.137, 0.6, 0.999_999, 1.0].map(percent),
+            ["0%", "<0.1%", "13.7%", "60%", ">99.9%", "100%"]
+        );
+        assert_eq!(match_rate(999_999_999, 1_000_000_000), "99.99");
+    }
 }

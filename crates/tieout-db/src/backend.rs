@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, LazyLock, Mutex};
 
+use tieout_core::names::hint;
 use tieout_core::parallel::lock;
-use tieout_core::words::{listed, nearest};
 use tieout_core::{Error, Result};
 
 use crate::guard::Syntax;
@@ -72,11 +72,8 @@ impl Backend {
         let (all, name) = (backends(), name.to_ascii_lowercase());
         let found = all.iter().find(|backend| backend.name == name || backend.aliases.contains(&&*name));
         found.cloned().ok_or_else(|| {
-            let names = || all.iter().map(|backend| backend.name);
-            Error::usage(format!("there is no driver named `{name}`")).help(match nearest(&name, names()) {
-                Some(likely) => format!("the closest name is `{likely}`"),
-                None => format!("the drivers are {}", listed(names(), 30)),
-            })
+            let help = hint(&name, "drivers", all.iter().map(|backend| backend.name));
+            Error::usage(format!("there is no driver named `{name}`")).help(help)
         })
     }
 }

@@ -7,11 +7,11 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use tieout_core::words::{listed, nearest};
+use tieout_core::names::hint;
 use tieout_core::{Error, Result};
 
 use crate::Backend;
-use crate::secrets::{MASK, is_secret};
+use crate::secrets::{is_secret, masked};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -81,10 +81,7 @@ impl Connection {
             return Ok(());
         };
         let error = Error::usage(format!("the {} driver has no option `{unknown}`", self.driver));
-        Err(error.help(match nearest(unknown, known()) {
-            Some(likely) => format!("the closest name is `{likely}`"),
-            None => format!("its options are {}", listed(known(), 30)),
-        }))
+        Err(error.help(hint(unknown, "options", known())))
     }
 
     /// The option `connect_timeout`, in seconds.
@@ -127,7 +124,7 @@ impl Connection {
     }
 
     pub fn masked(&self, text: &str) -> String {
-        self.secrets().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        masked(text, self.secrets())
     }
 
     /// Whether the host is this machine.
@@ -150,7 +147,10 @@ impl Connection {
         let (login, place) = url[..options_start].rsplit_once('@').unwrap_or(("", &url[..options_start]));
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let place = place.trim_end_matches('?');
-        if names_a_password(place) {
+        // Otherwise a token after a mistyped `?` would be shown as part of the host or the database.
+        let mut names =
+            place.rsplit('=').skip(1).filter_map(|before| before.rsplit(['/', '&', ';', ',', ':']).next());
+        if names.any(is_secret) {
             return Err(malformed("its options do not follow a `?`"));
         }
         let (address, path) = place.split_once('/').unwrap_or((place, ""));

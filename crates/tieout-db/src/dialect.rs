@@ -164,7 +164,7 @@ pub trait Counting: Dialect {
 
 /// A float's text, from an engine that prints digits which read back exactly but may be more than the
 /// shortest. Up to 15 cannot be. Any more are marked, or a decimal of the same digits would pass for the float.
-pub fn marked_float(dialect: &dyn Dialect, printed: &str) -> String {
+pub(crate) fn marked_float(dialect: &dyn Dialect, printed: &str) -> String {
     let marked = dialect.concat(&["'f'".to_owned(), printed.to_owned()]);
     format!("CASE WHEN {} <= 15 THEN {printed} ELSE {marked} END", dialect.length(printed))
 }

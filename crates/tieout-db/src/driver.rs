@@ -116,6 +116,12 @@ pub trait Driver: Send {
         true
     }
 
+    /// False if the engine behind it may be any, so that SQL must pass the guard however it is read.
+    #[doc(hidden)]
+    fn has_known_syntax(&self) -> bool {
+        true
+    }
+
     /// For a backend that has datasets of its own rather than SQL. The request has passed the guard.
     #[doc(hidden)]
     fn open(

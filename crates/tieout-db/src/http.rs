@@ -2,19 +2,17 @@
 //! because the library's messages and the server's can hold the address or the key.
 
 use std::net::IpAddr;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use rustls::RootCertStore;
-use rustls::pki_types::CertificateDer;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Error};
 
+use crate::crypto::{provider, system_roots};
+
 pub fn agent(url: &Uri, timeout: Duration) -> Agent {
-    // Deprecated for its lack of post-quantum key exchange; the other provider is a far larger C build.
-    #[allow(deprecated)]
-    let ring = Arc::new(rustls::crypto::ring::default_provider());
+    let ring = Arc::new(provider());
     let system = if url.scheme_str() == Some("https") { system_roots() } else { &[] };
     let system: Vec<_> = system.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
     let roots = if system.is_empty() { RootCerts::WebPki } else { RootCerts::new_with_certs(&system) };
@@ -50,14 +48,4 @@ pub fn describe(error: &Error, timeout: Duration) -> String {
 
 pub fn timed_out(timeout: Duration) -> String {
     format!("timed out after {} s", timeout.as_secs_f64())
-}
-
-/// The authorities that this machine trusts, or those of `SSL_CERT_FILE` if it is set.
-pub fn system_roots() -> &'static [CertificateDer<'static>] {
-    static ROOTS: OnceLock<Vec<CertificateDer<'static>>> = OnceLock::new();
-    ROOTS.get_or_init(|| {
-        let mut roots = rustls_native_certs::load_native_certs().certs;
-        roots.retain(|root| RootCertStore::empty().add(root.clone()).is_ok());
-        roots
-    })
 }

@@ -1,6 +1,7 @@
 //! Finds the table that a user means in the catalog. What they typed never reaches the server.
 
-use tieout_core::words::{listed, nearest};
+use tieout_core::names;
+use tieout_core::words::listed;
 use tieout_core::{Error, Result};
 
 use crate::{Session, Table};
@@ -79,14 +80,10 @@ impl Session {
                 listed(self.schemas().unwrap_or_default(), 12)
             );
         };
-        let names = || tables.iter().map(|table| table.name.as_str());
-        match nearest(name, names()) {
-            Some(likely) => format!("the closest name is `{likely}`"),
-            None if tables.is_empty() => {
-                "this account sees no table here; write schema.table for another schema".to_owned()
-            }
-            None => format!("the tables are {}", listed(names(), 12)),
+        if tables.is_empty() {
+            return "this account sees no table here; write schema.table for another schema".to_owned();
         }
+        names::hint(name, "tables", tables.iter().map(|table| table.name.as_str()))
     }
 
     fn own_schema(&self) -> Option<&str> {
@@ -126,11 +123,8 @@ impl Session {
 }
 
 fn matching(name: &str, known: &[String], what: &str) -> Result<Option<String>> {
-    if known.iter().any(|known| known == name) {
-        return Ok(Some(name.to_owned()));
-    }
-    let lower = name.to_lowercase();
-    let alike: Vec<_> = known.iter().filter(|known| known.to_lowercase() == lower).collect();
+    let mut alike = names::matching(name, known, |known| known);
+    alike.dedup();
     if alike.len() > 1 {
         return Err(Error::usage(format!(
             "`{name}` could be the {what} {}",

@@ -51,6 +51,7 @@ pub struct Relation {
     /// The schema that was named for a query.
     schema: Option<String>,
     from: String,
+    is_query: bool,
     filter: Option<String>,
     files: Option<FileFacts>,
 }
@@ -76,6 +77,9 @@ impl Session {
             return Err(Error::usage("time travel is for tables, not queries"));
         }
         let request = request.guarded(self.database().backend().syntax)?;
+        if !self.with(|driver| Ok(driver.has_known_syntax()))? {
+            guard::under_any_syntax(&request)?;
+        }
         let table = self.table_of(&request)?;
         if let Some(dataset) = self.with(|driver| driver.open(table.as_ref(), &request, scratch))? {
             return Ok(Opened { dataset, relation: None });
@@ -99,6 +103,7 @@ impl Session {
 
 impl Relation {
     fn new(session: &Session, table: Option<Table>, as_of: Option<String>, request: Request) -> Result<Self> {
+        let is_query = request.query.is_some();
         let of_query =
             request.query.as_ref().map(|query| session.schema_of_query(request.schema.as_deref(), query));
         let (schema, warning) = of_query.transpose()?.unwrap_or_default();
@@ -112,29 +117,33 @@ impl Relation {
             Ok((from, table.as_ref().map(|table| driver.facts(table)).transpose()?.unwrap_or_default()))
         })?;
         facts.warnings.extend(warning);
-        Self { table, facts, schema, ..Self::bare(session, from, request.filter) }.described()
+        Self { table, facts, schema, is_query, ..Self::bare(session, from, request.filter) }.described()
     }
 
     pub(crate) fn of_files(
         session: &Session,
         from: String,
-        filter: Option<String>,
+        request: Request,
         files: FileFacts,
     ) -> Result<Self> {
-        Self { files: Some(files), ..Self::bare(session, from, filter) }.described()
+        let is_query = request.query.is_some();
+        Self { files: Some(files), is_query, ..Self::bare(session, from, request.filter) }.described()
     }
 
     fn bare(session: &Session, from: String, filter: Option<String>) -> Self {
-        let (table, facts, fields, quoted, schema, files) = Default::default();
-        Self { session: session.clone(), table, facts, fields, quoted, schema, from, filter, files }
+        let (table, facts, fields, quoted, schema, is_query, files) = Default::default();
+        Self { session: session.clone(), table, facts, fields, quoted, schema, from, is_query, filter, files }
     }
 
     fn described(self) -> Result<Self> {
         let (fields, quoted) = self.session.with(|driver| {
-            let invisible =
-                self.facts.invisible_columns.iter().map(|name| format!(", {}", driver.quote(name)));
-            let fields =
-                driver.describe(&self.select(&format!("*{}", invisible.collect::<String>()), None))?;
+            let mut list = match self.table.as_ref().filter(|_| !self.facts.invisible_columns.is_empty()) {
+                // Oracle takes nothing beside a bare `*`.
+                Some(table) => format!("{}.*", driver.quote_table(table)),
+                None => "*".to_owned(),
+            };
+            list.extend(self.facts.invisible_columns.iter().map(|name| format!(", {}", driver.quote(name))));
+            let fields = driver.describe(&self.select(&list, None))?;
             let quoted = fields.iter().map(|field| driver.quote(&field.name)).collect();
             Ok((fields, quoted))
         })?;
@@ -172,12 +181,18 @@ impl Relation {
         ours == theirs || (ours.is_same_cluster(theirs) && other.table.is_some() && !has_subquery)
     }
 
-    pub fn is_filtered(&self) -> bool {
-        self.filter.is_some()
+    /// The same rows, read through another session of its connection.
+    pub(crate) fn in_session(&self, session: &Session) -> Self {
+        Self { session: session.clone(), ..self.clone() }
+    }
+
+    /// The warning that is due if it has no rows: SQL chose them, and may be mistyped.
+    pub fn if_empty(&self) -> Option<Finding> {
+        (self.filter.is_some() || self.is_query).then(|| Finding::empty_selection(self.filter.is_some()))
     }
 
     /// Whether a filter or a query asks its server for the time.
-    pub fn reads_the_clock(&self) -> bool {
+    pub(crate) fn reads_the_clock(&self) -> bool {
         guard::reads_the_clock(&self.select("1", None), self.session.database().backend().syntax)
     }
 

@@ -4,8 +4,7 @@ pub(crate) const MASK: &str = "***";
 
 /// Whether an option of this name holds a secret.
 pub(crate) fn is_secret(option: &str) -> bool {
-    let option = option.to_ascii_lowercase();
-    [
+    const WORDS: [&str; 16] = [
         "password",
         "passwd",
         "pwd",
@@ -13,15 +12,29 @@ pub(crate) fn is_secret(option: &str) -> bool {
         "passcode",
         "secret",
         "token",
-        "private_key",
+        "privatekey",
+        "privkey",
+        "apikey",
+        "accesskey",
+        "accountkey",
+        "authorization",
         "credentials",
         "connect",
         "signature",
-    ]
-    .iter()
-    .any(|word| option.contains(word))
-        && !["_path", "_file", "timeout"].iter().any(|end| option.ends_with(end))
-        || option == "uri"
+    ];
+    let option = option.to_ascii_lowercase();
+    let joined = option.replace(['_', '-', '.', ' '], "");
+    let names_no_value = ["_path", "_file", "timeout"].iter().any(|end| option.ends_with(end));
+    (WORDS.iter().any(|word| joined.contains(word)) && !names_no_value) || ["uri", "sig"].contains(&&*option)
+}
+
+/// `text` without any of `secrets`.
+pub fn masked<'a>(text: &str, secrets: impl IntoIterator<Item = &'a str>) -> String {
+    let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| !secret.is_empty()).collect();
+    // One secret may hold another.
+    secrets.sort_unstable_by_key(|secret| (std::cmp::Reverse(secret.len()), *secret));
+    secrets.dedup();
+    secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
 }
 
 /// `text` without the passwords and secret options of any URL in it, however malformed.
@@ -61,7 +74,7 @@ pub fn mask_urls(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::mask_urls;
+    use super::*;
 
     #[test]
     fn masks_whatever_a_url_may_hide() {
@@ -69,10 +82,25 @@ mod tests {
             ("unexpected 'pg://me:s@cr/et w@h/db' found", "unexpected 'pg://me:***@h/db' found"),
             ("x://h/db?sslmode=require&password=abc&a=b", "x://h/db?sslmode=require&password=***&a=b"),
             ("unexpected 'https://h/a.csv?sv=1&sig=abc' found", "unexpected 'https://h/a.csv?***' found"),
+            ("sc://h/;x-api-key=abc;x-team=red", "sc://h/;x-api-key=***;x-team=red"),
+            ("wasbs://box/a.csv?sv=1&sig=abc", "wasbs://box/a.csv?sv=1&sig=***"),
             ("odbc://DSN=x;PWD={a;b}", "odbc://DSN=***"),
             ("x://me@h:5432/db\nno: URL@here", "x://me@h:5432/db\nno: URL@here"),
         ] {
             assert_eq!(mask_urls(text), masked);
+        }
+    }
+
+    #[test]
+    fn a_secret_that_holds_another_is_masked_whole() {
+        assert_eq!(masked("no: hush, hush-hush", ["hush", "", "hush-hush"]), "no: ***, ***");
+    }
+
+    #[test]
+    fn a_secret_after_a_mistyped_mark_is_not_taken_for_a_name() {
+        for url in ["mssql://host;accessToken=hush", "snowflake://me@account/db&token=hush"] {
+            let error = url.parse::<crate::Connection>().unwrap_err().to_string();
+            assert!(error.contains("do not follow a `?`") && !error.contains("hush"), "{error}");
         }
     }
 }

@@ -125,6 +125,10 @@ impl Session {
         self.0.has_snapshot.then(|| format!("{:.3}", self.0.began))
     }
 
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn is_local(&self) -> bool {
         self.0.is_local
     }

@@ -26,7 +26,7 @@ mod workbook;
 pub use csv::verbatim::{Delimited, Record, Records, Sample};
 pub use csv::{Dialect, Escape};
 pub use locate::{Files, Opened};
-pub use options::{FileOptions, Format, stem};
+pub use options::{FileOptions, Format, parse_delimiter, stem};
 pub use output::Output;
 pub use remote::Address;
 pub use staged::{Staged, is_among};

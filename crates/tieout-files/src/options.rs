@@ -70,6 +70,11 @@ impl Format {
     }
 }
 
+/// A delimiter as people write it: the character itself, or `tab`.
+pub fn parse_delimiter(text: &str) -> Option<char> {
+    if text == r"\t" || text.eq_ignore_ascii_case("tab") { Some('\t') } else { text.parse().ok() }
+}
+
 const COMPRESSORS: [&str; 4] = ["gz", "gzip", "zst", "zstd"];
 
 /// A file's name without the extensions of its format and its compressor.

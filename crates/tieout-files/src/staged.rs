@@ -38,6 +38,18 @@ impl Staged {
         Ok((Self { path, unfinished }, file))
     }
 
+    /// Starts the file that will be `path`, with all that it is to hold.
+    pub fn holding(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let (staged, mut file) = Self::create(path)?;
+        io::Write::write_all(&mut file, bytes).map_err(|error| staged.failed(&error))?;
+        Ok(staged)
+    }
+
+    /// Makes `bytes` the file at `path`, or else leaves that as it was.
+    pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+        Self::commit(vec![Self::holding(path, bytes)?], None, &Control::default())
+    }
+
     /// The error for a write that failed.
     pub fn failed(&self, error: &io::Error) -> Error {
         failed(&self.path, error)

@@ -4,8 +4,9 @@ use arrow_schema::ArrowError;
 use datafusion::common::SchemaError;
 use datafusion::error::DataFusionError;
 use tieout_core::Error;
+use tieout_core::names::closest;
 use tieout_core::typing::{Doubt, Typing};
-use tieout_core::words::{listed, nearest, shorten};
+use tieout_core::words::{listed, shorten};
 
 use crate::statement::Statement;
 use crate::table::Table;
@@ -39,10 +40,9 @@ pub(crate) fn of_planning(error: &DataFusionError, statement: &Statement, tables
         && let SchemaError::FieldNotFound { field, .. } = &**fault
     {
         let names = || columns().map(|(column, _)| &*column.name);
-        let help = match nearest(&field.name, names()) {
-            Some(likely) => format!("the closest name is `{likely}`"),
-            None => format!("text goes in 'single quotes'; the columns are {}", listed(names(), 12)),
-        };
+        let help = closest(&field.name, names()).unwrap_or_else(|| {
+            format!("text goes in 'single quotes'; the columns are {}", listed(names(), 12))
+        });
         return Error::usage(format!("there is no column `{}`", field.flat_name())).help(help);
     }
     let message = error.find_root().message();

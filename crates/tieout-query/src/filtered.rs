@@ -16,7 +16,7 @@ use tieout_core::data::{
     Column, Dataset, Emit, Facts, Part, Parts, Selection, Storage, changed_underfoot, guarded, guarded_parts,
 };
 use tieout_core::spill::{Block, Scratch};
-use tieout_core::{Finding, Result, Severity, parallel};
+use tieout_core::{Finding, Result, parallel};
 
 use crate::carry::{Carrier, table_of};
 use crate::engine::Engine;
@@ -137,13 +137,9 @@ impl Dataset for Filtered {
 
     fn facts(&self) -> Facts {
         let (mut facts, masks) = (self.table.facts(), self.masks.as_deref().unwrap_or_default());
-        // Two sides with no rows are the same, which a mistyped filter must not say quietly.
+
         if masks.iter().any(|mask| mask.rows > 0) && masks.iter().all(|mask| mask.kept == 0) {
-            facts.findings.push(Finding::new(
-                "empty-selection",
-                Severity::Warning,
-                "no row meets the filter",
-            ));
+            facts.findings.push(Finding::empty_selection(true));
         }
         facts
     }

@@ -33,10 +33,13 @@ const TEXT_FUNCTIONS: [&str; 22] = [
     "upper",
 ];
 
+const WIDEST_DECIMAL: DataType = DataType::Decimal(ExactNumberInfo::PrecisionAndScale(76, 30));
+
 /// Casts the columns among an expression's operands to what it wants. `empty` names those without a type.
 pub(crate) fn prepare(whole: &mut Expr, empty: &[&str]) {
     let as_text = |operand: &mut Expr| cast_column(operand, DataType::Text);
     match whole {
+        Expr::Cast { data_type, .. } => widen(data_type),
         Expr::Like { expr, .. }
         | Expr::ILike { expr, .. }
         | Expr::SimilarTo { expr, .. }
@@ -60,9 +63,7 @@ pub(crate) fn prepare(whole: &mut Expr, empty: &[&str]) {
                 "concat" | "concat_ws" => arguments.for_each(as_text),
                 "sum" | "avg" => arguments
                     .filter(|argument| column_name(argument).is_some_and(|name| empty.contains(&name)))
-                    .for_each(|argument| {
-                        cast_column(argument, DataType::Decimal(ExactNumberInfo::PrecisionAndScale(76, 30)))
-                    }),
+                    .for_each(|argument| cast_column(argument, WIDEST_DECIMAL)),
                 "coalesce" => {
                     if let Some(case) =
                         with_default(&arguments.map(|argument| &*argument).collect::<Vec<_>>())
@@ -74,6 +75,18 @@ pub(crate) fn prepare(whole: &mut Expr, empty: &[&str]) {
                 _ => {}
             }
         }
+        _ => {}
+    }
+}
+
+/// DataFusion keeps 10 places of a bare `numeric` and 7 digits of a `float`, which would make unlike values one.
+fn widen(data_type: &mut DataType) {
+    use ExactNumberInfo::{None, Precision};
+    match data_type {
+        DataType::Numeric(None) | DataType::Decimal(None) | DataType::Dec(None) => {
+            *data_type = WIDEST_DECIMAL
+        }
+        DataType::Float(None | Precision(25..)) => *data_type = DataType::DoublePrecision,
         _ => {}
     }
 }

@@ -1,6 +1,8 @@
 //! A query's result as a dataset, which still speaks for the tables behind it.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use arrow_array::cast::AsArray;
@@ -10,11 +12,12 @@ use datafusion::error::DataFusionError;
 use datafusion::logical_expr::LogicalPlan;
 use tieout_core::data::{
     Batch, Cells, Column, Dataset, Description, Encoded, Facts, Kind, Parts, Rows, Spooled, Storage,
+    read_in_order,
 };
 use tieout_core::parallel::lock;
 use tieout_core::spill::Scratch;
 use tieout_core::value::Cell;
-use tieout_core::{Control, Error, Locale, Result};
+use tieout_core::{Control, Error, Finding, Locale, Result};
 
 use crate::carry::Carried;
 use crate::engine::Engine;
@@ -63,8 +66,14 @@ pub(crate) fn open(
     let name = if place.is_empty() { "(query)".to_owned() } else { place };
     let description = Description { name: name.clone(), columns, ..Description::default() };
     let holds_cells = selected.iter().map(|(_, origin)| origin.is_some()).collect();
-    let query =
-        Arc::new(Query { plan, holds_cells, in_utc, scratch: scratch.clone(), running: Mutex::default() });
+    let query = Arc::new(Query {
+        plan,
+        holds_cells,
+        in_utc,
+        scratch: scratch.clone(),
+        running: Mutex::default(),
+        was_empty: false.into(),
+    });
     let fed = Arc::clone(&query);
     let feed = move |_: &[usize], rows: &mut Rows<'_>, control: &Control| {
         fed.run(rows, control).map_err(|error| error.at(&name))
@@ -72,7 +81,7 @@ pub(crate) fn open(
     Ok(Box::new(Selected {
         rows: Spooled::new(description, Arc::new(feed), scratch),
         tables,
-        _ending: Ending(query),
+        ending: Ending(query),
     }))
 }
 
@@ -84,6 +93,8 @@ struct Query {
     in_utc: bool,
     scratch: Scratch,
     running: Mutex<()>,
+    /// It ran to its end, and gave no row.
+    was_empty: AtomicBool,
 }
 
 impl Query {
@@ -91,16 +102,19 @@ impl Query {
         let _running = lock(&self.running);
         control.check()?;
         let mut has_begun = false;
-        let mut outcome = Engine::new(&self.scratch)?.run(&self.plan, control, |batch| {
-            has_begun |= batch.num_rows() > 0;
-            self.push(batch, rows)
-        });
+        let mut run = |engine: Engine, has_begun: &mut bool| {
+            engine.run(&self.plan, control, |batch| {
+                *has_begun |= batch.num_rows() > 0;
+                self.push(batch, rows)
+            })
+        };
+        let mut outcome = run(Engine::new(&self.scratch)?, &mut has_begun);
         let is_short =
             |error: &DataFusionError| matches!(error.find_root(), DataFusionError::ResourcesExhausted(_));
         if !has_begun && outcome.as_ref().is_err_and(is_short) {
-            outcome =
-                Engine::new(&self.scratch)?.frugal().run(&self.plan, control, |batch| self.push(batch, rows));
+            outcome = run(Engine::new(&self.scratch)?.frugal(), &mut has_begun);
         }
+        self.was_empty.store(outcome.is_ok() && !has_begun, Ordering::Relaxed);
         outcome.map_err(|error| of_running(&error))
     }
 
@@ -137,11 +151,21 @@ fn decoded(array: &ArrayRef) -> Cells {
     Cells::Encoded(cells)
 }
 
+/// In doubt, it has.
+fn has_rows(table: &dyn Dataset) -> bool {
+    let mut found = false;
+    let read = read_in_order(table, &[], &mut |batch| {
+        found = batch.rows > 0;
+        Ok(if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    });
+    found || read.is_err()
+}
+
 /// It is not told which columns to expect, so the query runs once, for all of them.
 struct Selected {
     rows: Spooled,
     tables: Vec<Arc<dyn Dataset>>,
-    _ending: Ending,
+    ending: Ending,
 }
 
 /// Dropped after the rows have cancelled the query, it waits until the engine has removed its files.
@@ -168,6 +192,11 @@ impl Dataset for Selected {
 
     fn facts(&self) -> Facts {
         let mut facts = Facts::default();
+        if self.ending.0.was_empty.load(Ordering::Relaxed)
+            && self.tables.iter().any(|table| has_rows(&**table))
+        {
+            facts.findings.push(Finding::empty_selection(false));
+        }
         for table in &self.tables {
             for mut finding in table.facts().findings {
                 if self.tables.len() > 1 {

@@ -10,7 +10,7 @@ use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Word};
-use tieout_core::words::{listed, nearest};
+use tieout_core::names::hint;
 use tieout_core::{Error, Result};
 
 use crate::operands;
@@ -68,11 +68,12 @@ impl Statement {
             let is_it =
                 |name: &String| reference.schema().is_none() && self.folded(name) == reference.table();
             names.iter().position(is_it).ok_or_else(|| {
-                let (name, names) = (reference.to_string(), || names.iter().map(String::as_str));
-                Error::usage(format!("there is no table `{name}`")).help(match nearest(&name, names()) {
-                    Some(likely) => format!("the closest name is `{likely}`"),
-                    None => format!("SQL can read only these tables: {}", listed(names(), 12)),
-                })
+                let name = reference.to_string();
+                Error::usage(format!("there is no table `{name}`")).help(hint(
+                    &name,
+                    "tables",
+                    names.iter().map(String::as_str),
+                ))
             })
         };
         references.iter().map(find).collect()

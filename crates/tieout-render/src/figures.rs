@@ -1,22 +1,7 @@
-//! Numbers as a person reads them. Only all is 100%, and only none is 0%.
+//! Statistics and sizes as a person reads them.
 
 use tieout_core::ColumnProfile;
 use tieout_core::words::thousands;
-
-/// Rounded down, so that an imperfect match never reads 100%.
-pub(crate) fn percent(part: u64, whole: u64) -> String {
-    let hundredths = u128::from(part) * 10_000 / u128::from(whole.max(1));
-    format!("{}.{:02}%", hundredths / 100, hundredths % 100)
-}
-
-/// A fraction as a percentage, to one place.
-pub(crate) fn rate(share: f64) -> String {
-    match format!("{:.1}", share * 100.0).trim_end_matches(".0") {
-        "0" if share > 0.0 => "<0.1%".to_owned(),
-        "100" if share < 1.0 => ">99.9%".to_owned(),
-        rounded => format!("{rounded}%"),
-    }
-}
 
 /// About five digits of a statistic.
 pub(crate) fn number(value: f64) -> String {
@@ -63,12 +48,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_all_is_100_percent_and_only_none_is_0() {
-        assert_eq!(
-            [0.0, 1e-9, 0.137, 0.6, 0.999_999, 1.0].map(rate),
-            ["0%", "<0.1%", "13.7%", "60%", ">99.9%", "100%"]
-        );
-        assert_eq!(percent(999_999_999, 1_000_000_000), "99.99%");
+    fn a_score_short_of_1_never_reads_as_1() {
         assert_eq!(number(0.999_999_9), "0.99999");
     }
 

@@ -1,10 +1,8 @@
 //! What every format says first: the verdict and the counts. It words a verdict and never decides one.
 
 use serde::Serialize;
-use tieout_core::words::{counted, listed, thousands};
+use tieout_core::words::{counted, listed, match_rate, thousands};
 use tieout_core::{Anomaly, Comparison, Report, Severity, Verdict};
-
-use crate::figures::percent;
 
 pub(crate) const SEVERITIES: [Severity; 4] =
     [Severity::Critical, Severity::Warning, Severity::Info, Severity::Suggestion];
@@ -143,7 +141,7 @@ pub(crate) fn row_counts(report: &Report) -> Vec<(u64, &'static str, Tone)> {
 /// Of the larger side, unless that is none or all of it.
 pub(crate) fn share_same(report: &Report) -> Option<String> {
     let (same, larger) = (report.rows.same, report.a.rows.max(report.b.rows));
-    (same > 0 && same < larger).then(|| percent(same, larger))
+    (same > 0 && same < larger).then(|| match_rate(same, larger) + "%")
 }
 
 pub(crate) fn key_in_words(report: &Report) -> String {

@@ -84,11 +84,10 @@ pub(crate) fn route(pair: &PairResult) -> String {
     format!("{} -> {}", pair.source, pair.target)
 }
 
-/// The pair's diff with at most `samples` of each kind, and without `diff`'s flags, which a suite has not.
+/// The pair's diff with at most `samples` of each kind, and without its suggestions.
 pub(crate) fn abridged_diff(pair: &PairResult, samples: usize) -> Option<Report> {
     let mut report = pair.diff.clone()?;
-    report.row_causes.iter_mut().for_each(|cause| cause.accept = None);
-    report.columns.iter_mut().flat_map(|column| &mut column.causes).for_each(|cause| cause.accept = None);
+
     report.findings.retain(|finding| finding.severity != tieout_core::Severity::Suggestion);
     keep_first(&mut report.samples.rows, samples, |sample| sample.status);
     keep_first(&mut report.samples.changed, samples, |sample| sample.column.clone());

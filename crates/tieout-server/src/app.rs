@@ -23,5 +23,7 @@ pub(crate) struct Shared {
     pub queue: Queue,
     /// Bytes in one request that uploads files.
     pub upload_limit: u64,
+    /// False keeps cells, keys and totals out of what the UI and `/compare` show.
+    pub show_values: bool,
     pub read_flags: ReadFlags,
 }

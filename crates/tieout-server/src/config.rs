@@ -16,12 +16,14 @@ pub(crate) struct Config {
     pub sources: Sources,
     /// Unless `--state-dir` names another.
     pub state_dir: PathBuf,
+    /// The file's `report.show_values`.
+    pub show_values: bool,
     pub warnings: Vec<String>,
 }
 
 impl Config {
     pub(crate) fn load(file: Option<&Path>) -> Result<Self> {
-        let Suite { connections: named, server, mut warnings, .. } =
+        let Suite { connections: named, server, report, mut warnings, .. } =
             file.map_or(Ok(Suite::new("")), Suite::load)?;
         let (mut connections, mut sources) = (BTreeMap::new(), Sources::default());
         for entry in named {
@@ -53,6 +55,6 @@ impl Config {
             warnings.push("no key is set, so the API refuses everyone: set TIEOUT_API_KEY".to_owned());
         }
         let state_dir = file.and_then(Path::parent).unwrap_or(Path::new("")).join(".tieout").join("server");
-        Ok(Self { keys, connections, sources, state_dir, warnings })
+        Ok(Self { keys, connections, sources, state_dir, show_values: report.show_values, warnings })
     }
 }

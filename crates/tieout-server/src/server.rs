@@ -39,6 +39,8 @@ pub struct Settings {
     pub jobs: u32,
     pub queue_limit: u32,
     pub upload_limit: u64,
+    /// How long a job is kept once it has ended. `None` is for good.
+    pub keep_days: Option<u32>,
     pub read_flags: ui::ReadFlags,
     /// For all work together.
     pub resources: Resources,
@@ -56,7 +58,7 @@ pub struct Server {
 
 impl Server {
     pub fn bind(settings: Settings) -> Result<Self> {
-        let Config { keys, connections, sources, state_dir, warnings } =
+        let Config { keys, connections, sources, state_dir, show_values, warnings } =
             Config::load(settings.config.as_deref())?;
         let cannot_start = |error| Error::io("start the server", &error);
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
@@ -79,7 +81,8 @@ impl Server {
         let queue = Queue::new(settings.jobs, settings.queue_limit, &settings.resources)?;
         let resume = || {
             let (store, _inside) = (Store::open(&settings.state_dir.unwrap_or(state_dir))?, runtime.enter());
-            Jobs::resume(store, sources, queue.clone())
+            let jobs = Jobs::resume(store, sources, queue.clone())?;
+            settings.keep_days.map_or(Ok(()), |days| jobs.expire_after(days)).map(|()| jobs)
         };
         let jobs = (!access.keys.is_empty()).then(resume).transpose()?;
         let app = Arc::new(Shared {
@@ -87,6 +90,7 @@ impl Server {
             connections,
             access,
             queue,
+            show_values,
             upload_limit: settings.upload_limit,
             read_flags: settings.read_flags,
         });

@@ -68,10 +68,7 @@ impl Compare {
             let (spec, pushdown) = (sides.keyed(&self.spec), sides.pushdown(&self.spec, &scratch));
             let (engine, inputs) = sides.with_engine(pushdown.as_ref());
             let mut comparison = tieout_core::compare_in(engine, inputs, &spec, &self.checks, &scratch)?;
-            comparison
-                .diff
-                .iter_mut()
-                .for_each(|report| tieout_db::note_snapshots(report, sides.relations()));
+            comparison.diff.iter_mut().for_each(|report| tieout_db::annotate(report, sides.relations()));
             Ok(comparison)
         })?;
         set_runtime(&mut comparison, seconds);

@@ -77,10 +77,7 @@ pub struct Entry {
 #[doc(hidden)]
 pub fn listing() -> Listing {
     let entry = |backend: Backend| {
-        let missing = (backend.check)().err().map(|error| {
-            let (cause, details) = error.lines();
-            std::iter::once(cause).chain(details.map(|(_, text)| text)).collect::<Vec<_>>().join("; ")
-        });
+        let missing = (backend.check)().err().map(|error| error.in_one_line());
         Entry {
             name: backend.name,
             aliases: backend.aliases,

@@ -81,7 +81,7 @@ impl Diff {
             let (engine, inputs) = sides.with_engine(pushdown);
             let mut comparison = tieout_core::diff_with_profiles(engine, inputs, spec, scratch, differences)?;
             if let Some(report) = &mut comparison.diff {
-                tieout_db::note_snapshots(report, sides.relations());
+                tieout_db::annotate(report, sides.relations());
                 if engine.is_none() && matches!(self.strategy, Strategy::Join | Strategy::Checksum) {
                     report.add_finding(Finding::streamed_instead(self.strategy, "profiles need every row"));
                 }

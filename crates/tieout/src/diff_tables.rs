@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use tieout_core::names::{closest, loose, take_pairs};
 use tieout_core::spill::Scratch;
-use tieout_core::words::nearest;
 use tieout_core::{Error, ErrorKind, Key, Result, Spec, TablesReport, parallel};
 use tieout_db::Table;
 
@@ -27,8 +27,8 @@ impl Diff {
             return Err(Error::usage("neither database has a table that this account can see")
                 .help("check the database's name, or add ?schema=NAME to the URL"));
         }
-        let mut pairs = take_pairs(&mut alone, str::to_owned);
-        pairs.extend(take_pairs(&mut alone, str::to_lowercase));
+        let mut pairs = take_pairs(&mut alone, |_, table| table.name.clone());
+        pairs.extend(take_pairs(&mut alone, |_, table| loose(&table.name)));
         pairs.sort();
 
         let (jobs, resources) = jobs::share(jobs, pairs.len(), &self.resources)?;
@@ -92,14 +92,10 @@ impl Diff {
         let Some(unknown) = named.iter().find(|name| !all.is_empty() && !all.contains(&loose(name))) else {
             return Ok(());
         };
-        let help = nearest(unknown, all.iter().map(String::as_str))
-            .map_or("check its spelling".to_owned(), |likely| format!("the closest name is `{likely}`"));
+        let help =
+            closest(unknown, all.iter().map(String::as_str)).unwrap_or("check its spelling".to_owned());
         Err(Error::usage(format!("no table has the column `{unknown}`")).help(help))
     }
-}
-
-fn loose(name: &str) -> String {
-    name.trim().to_lowercase()
 }
 
 /// Drops the settings that name a column which is not `wanted`.
@@ -113,22 +109,4 @@ fn narrow(spec: &mut Spec, mut is_wanted: impl FnMut(&str) -> bool) {
     spec.map.retain(|(in_a, in_b)| is_wanted(in_a) && is_wanted(in_b));
     spec.tolerances.retain(|(name, _)| name == "*" || is_wanted(name));
     spec.decimal_places.retain(|(name, _)| name == "*" || is_wanted(name));
-}
-
-/// Takes out the tables whose `form` of name is found exactly once on each side.
-fn take_pairs(sides: &mut [Vec<Table>; 2], form: fn(&str) -> String) -> Vec<[Table; 2]> {
-    let mut by_form = std::collections::BTreeMap::<_, [Vec<Table>; 2]>::new();
-    for (side, tables) in sides.iter_mut().enumerate() {
-        tables.drain(..).for_each(|table| by_form.entry(form(&table.name)).or_default()[side].push(table));
-    }
-    let mut pairs = Vec::new();
-    for [in_a, in_b] in by_form.into_values() {
-        if let ([a], [b]) = (&in_a[..], &in_b[..]) {
-            pairs.push([a.clone(), b.clone()]);
-        } else {
-            sides[0].extend(in_a);
-            sides[1].extend(in_b);
-        }
-    }
-    pairs
 }

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tieout_core::data::{Dataset, Rows};
+use tieout_core::names;
 use tieout_core::spill::Scratch;
 use tieout_core::{Error, Locale, Result};
 use tieout_db::guard::Syntax;
 use tieout_db::{Backend, Connection, Driver, Field, Request, Table};
-use tieout_files::{FileOptions, Files, Tree, stem};
+use tieout_files::{FileOptions, Files, Tree, parse_delimiter, stem};
 
 use crate::sql::{self, Reading};
 
@@ -38,11 +39,10 @@ pub(crate) struct Extracts {
 impl Extracts {
     pub(crate) fn connect(connection: &Connection) -> Result<Self> {
         connection.check_options(&["delimiter", "encoding"])?;
-        let delimiter = connection.option("delimiter").map(|text| match text {
-            "\\t" | "tab" => Ok('\t'),
-            _ => text.parse().map_err(|_| {
+        let delimiter = connection.option("delimiter").map(|text| {
+            parse_delimiter(text).ok_or_else(|| {
                 Error::usage(format!("`{text}` is not a delimiter")).help("give one character, or `tab`")
-            }),
+            })
         });
         Ok(Self {
             delimiter: delimiter.transpose()?,
@@ -85,10 +85,9 @@ impl Extracts {
     /// The position of the table that a name for a database means, whatever its case or schema.
     pub(crate) fn find(&self, table: &str) -> Option<usize> {
         let bare = table.rsplit('.').next().unwrap_or(table).trim_matches('"');
-        [table, bare].into_iter().find_map(|table| {
-            let loosely = || self.names.iter().position(|name| name.to_lowercase() == table.to_lowercase());
-            self.names.iter().position(|name| name == table).or_else(loosely)
-        })
+        [table, bare]
+            .into_iter()
+            .find_map(|table| names::position(table, self.names.iter().map(String::as_str)))
     }
 
     /// A table, or the request's query, under its filter.

@@ -27,6 +27,8 @@
 #![warn(missing_docs)]
 
 #[doc(hidden)]
+pub mod advice;
+#[doc(hidden)]
 pub mod census;
 pub mod db;
 

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tieout::{Error, Key, Layer, Result, Severity};
-use tieout_core::words::nearest;
+use tieout_core::names::closest;
 
 use crate::reports::Format;
 
@@ -93,8 +93,7 @@ impl Config {
         let names: Option<BTreeMap<String, IgnoredAny>> = serde_saphyr::from_reader(text).map_err(invalid)?;
         // They are ignored, as they always were; but a misspelt gate must not go unnoticed.
         for name in names.iter().flat_map(BTreeMap::keys).filter(|name| !KEYS.contains(&name.as_str())) {
-            let hint =
-                nearest(name, KEYS).map_or_else(String::new, |likely| format!("; the closest is `{likely}`"));
+            let hint = closest(name, KEYS).map_or_else(String::new, |advice| format!("; {advice}"));
             crate::warn(&format!("the config key `{name}` is unknown, and was ignored{hint}"));
         }
         let written =

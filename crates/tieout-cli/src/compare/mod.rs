@@ -6,13 +6,13 @@ mod one_pair;
 use std::path::PathBuf;
 
 use clap::Args;
-use tieout::{Compare, Explainer, Key, Layer, Result, Severity, Spec};
-use tieout_render::{json, terminal};
+use tieout::{Compare, Explainer, Key, Layer, Result, Severity};
+use tieout_render::terminal;
 
 use crate::dataset_flags::DatasetFlags;
-use crate::flags::{MemoryThreshold, Resources, Rules, Spark};
-use crate::reports::{Format, Reports};
-use crate::{exit, print, warn, watch, width};
+use crate::flags::{MemoryThreshold, Output, Resources, Rules, Spark};
+use crate::reports::Reports;
+use crate::{exit, warn, watch, width};
 use config::Config;
 
 #[derive(Args)]
@@ -38,6 +38,8 @@ pub(crate) struct Flags {
     datasets: DatasetFlags,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    explain: Explain,
     #[command(flatten)]
     resources: Resources,
     #[command(flatten)]
@@ -73,22 +75,7 @@ struct Checks {
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
-struct Output {
-    /// Also write the report in these formats
-    #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true)]
-    report: Vec<Format>,
-    /// Where --report writes [default: .]
-    #[arg(long, value_name = "DIR")]
-    output_dir: Option<PathBuf>,
-    /// Print the report as JSON, and nothing else
-    #[arg(long)]
-    json: bool,
-    /// Examples of each kind of difference
-    #[arg(long, value_name = "N", default_value_t = Spec::default().samples)]
-    samples: usize,
-    /// Keep cell values out of the report and out of errors
-    #[arg(long)]
-    no_values: bool,
+struct Explain {
     /// Ask a language model to explain critical findings and warnings
     #[arg(long, overrides_with = "no_explain")]
     explain: bool,
@@ -98,36 +85,39 @@ struct Output {
     /// Let --explain send cell values too
     #[arg(long)]
     explain_values: bool,
-    /// Print only errors, and the JSON if it is asked for
-    #[arg(short, long)]
-    quiet: bool,
 }
 
 pub(crate) fn run(flags: Flags) -> Result<u8> {
-    let Flags { a, b, config, checks, rules, datasets, output, resources, threshold, spark, one_pair } =
-        flags;
+    let Flags {
+        a,
+        b,
+        config,
+        checks,
+        rules,
+        datasets,
+        output,
+        explain,
+        resources,
+        threshold,
+        spark,
+        one_pair,
+    } = flags;
     let Some((a, b)) = a.zip(b) else {
-        let mut spec = rules.into_spec();
-        (spec.samples, spec.show_values) = (output.samples, !output.no_values);
+        let spec = output.applied_to(rules.into_spec());
         let mut suite = one_pair.suite(&datasets, &spec)?;
         suite.spark = spark.cluster()?;
         suite.resources = threshold.applied_to(resources, None)?;
         let report = watch::run(&suite.control, output.quiet, || suite.run())?;
-        crate::suite::show(&report, output.json, output.quiet)?;
+        output.show(&report, || terminal::suite(&report, width()))?;
         return Ok(crate::suite::exit_code(
             &report,
             checks.fail_on.is_some_and(|level| level <= Severity::Warning),
         ));
     };
     let config = config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
-    let formats = if output.report.is_empty() { config.report } else { output.report };
+    let formats = if output.report.is_empty() { config.report } else { output.report.clone() };
     let [a, b] = datasets.sources_in([a, b], &spark)?;
-    let reports = Reports::new(
-        formats,
-        output.output_dir.or(config.output_dir).unwrap_or_else(|| ".".into()),
-        [&a, &b],
-        None,
-    )?;
+    let reports = Reports::new(formats, output.output_dir.clone().or(config.output_dir), [&a, &b], None)?;
     let gates = [checks.fail_on, checks.fail_on_critical.then_some(Severity::Critical)];
     let gate = gates.into_iter().flatten().min().or(config.fail_on.filter(|_| !checks.no_fail_on_critical));
 
@@ -135,11 +125,11 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
     for source in [&mut compare.a, &mut compare.b] {
         source.file.sheet = source.file.sheet.take().or(config.sheet.clone());
     }
-    compare.spec = rules.into_spec();
+    compare.spec = output.applied_to(rules.into_spec());
     if compare.spec.key == Key::None {
         compare.spec.key = config.key;
     }
-    (compare.spec.samples, compare.spec.show_values) = (output.samples, !output.no_values);
+
     compare.resources = threshold.applied_to(resources, config.memory_threshold_mb)?;
     let settings = &mut compare.checks;
     settings.layers = Some(checks.layers)
@@ -151,17 +141,13 @@ pub(crate) fn run(flags: Flags) -> Result<u8> {
     settings.minimum_severity = checks.severity.or(config.severity).unwrap_or(settings.minimum_severity);
 
     let mut comparison = watch::run(&compare.control, output.quiet, || compare.run())?;
-    if output.explain || (config.explain && !output.no_explain) {
+    if explain.explain || (config.explain && !explain.no_explain) {
         let mut explainer = Explainer::from_env();
-        explainer.send_values = output.explain_values;
+        explainer.send_values = explain.explain_values;
         explainer.explain(&mut comparison).iter().for_each(|warning| warn(warning));
     }
     reports.write(&comparison, Some(&comparison), &compare.control)?;
-    if output.json {
-        print(&json::document(&comparison)?)?;
-    } else if !output.quiet {
-        print(&(terminal::comparison(&comparison, width()) + &reports.written()))?;
-    }
+    output.show(&comparison, || terminal::comparison(&comparison, width()) + &reports.written())?;
     if !comparison.layers_failed.is_empty() {
         let failures = comparison.anomalies.iter().filter(|anomaly| anomaly.check == "layer-failed");
         return Err(tieout::Error::input(

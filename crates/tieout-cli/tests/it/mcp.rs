@@ -161,6 +161,9 @@ fn two_datasets_are_compared_as_the_command_would() {
         (client.call("diff", orders()), folder.diff("old/orders.csv new/orders.csv -k id --json").json());
     (served["run"], printed["run"]) = (Value::Null, Value::Null);
     printed["show_values"] = true.into();
+    let accept = printed.pointer_mut("/columns/1/causes/0/accept").unwrap();
+    assert_eq!(*accept, "--tolerance amount=0.005");
+    *accept = r#"{"tolerances":{"amount":"0.005"}}"#.into();
     assert_eq!(served, printed);
 
     let loosened = json!({"a": "@source", "b": "new/orders.csv", "table": "orders", "keys": ["id"],

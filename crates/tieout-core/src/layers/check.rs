@@ -75,15 +75,6 @@ pub(super) fn grade(amount: f64, limit: f64) -> Severity {
     if exceeds(amount, limit) { Severity::Critical } else { Severity::Warning }
 }
 
-/// A share to one decimal, which reads 0% or 100% only if it is.
-pub(super) fn percent(share: f64) -> String {
-    match share * 100.0 {
-        percent if percent > 0.0 && percent < 0.05 => "under 0.1%".to_owned(),
-        percent if (99.95..100.0).contains(&percent) => "over 99.9%".to_owned(),
-        percent => format!("{}%", (percent * 10.0).round() / 10.0),
-    }
-}
-
 /// A statistic to six significant digits.
 pub(super) fn figure(value: f64) -> String {
     crate::value::Number::parse(&format!("{value:.5e}")).map_or_else(String::new, |number| number.to_string())

@@ -5,6 +5,7 @@ mod format;
 mod names;
 mod preview;
 mod referential;
+mod scan;
 mod schema;
 mod semantic;
 mod statistical;
@@ -13,17 +14,18 @@ mod units;
 use crate::causes::Repeats;
 use crate::data::Storage;
 use crate::engine::Engine;
-use crate::kernel::{self, Differences};
+use crate::kernel::Differences;
 use crate::parallel::catch_panic;
 use crate::plan::{Input, Plan};
-use crate::profile::{Measured, Profiled, histogram, summarise};
+use crate::profile::{Measured, histogram, summarise};
 use crate::spill::Scratch;
 use crate::{
-    Anomaly, ColumnComparison, Comparison, Error, ErrorKind, Finding, Layer, Report, Result, Severity, Side,
-    Spec, Summary,
+    Anomaly, ColumnComparison, Comparison, Error, ErrorKind, Finding, Layer, Report, Result, Severity, Spec,
+    Summary,
 };
 use check::Check;
 use preview::Preview;
+use scan::Scan;
 
 /// Which checks `compare` runs, and which findings it keeps.
 #[derive(Debug, Clone)]
@@ -126,9 +128,9 @@ pub fn compare_in(
     )?;
     let spec = &preview.applied_to(spec);
     let run_diff = layers.contains(&Layer::Referential);
-    let attempt = Plan::resolve_with(spec, inputs, &preview.leniency(), scratch).and_then(|plan| {
-        measure((engine, inputs), spec, plan, &preview, checks, run_diff, Differences::Nowhere, scratch)
-    });
+    let scan = Scan { engine, inputs, spec, preview: &preview, checks, scratch };
+    let attempt = Plan::resolve_with(spec, inputs, &preview.leniency(), scratch)
+        .and_then(|plan| scan.measure(plan, run_diff.then_some(Differences::Nowhere)));
     let (mut failures, mut anomalies) = (Vec::new(), Vec::new());
     let (measured, notes) = match attempt {
         // If the data itself is unreadable, this second scan ends the run with the same error.
@@ -136,16 +138,7 @@ pub fn compare_in(
             if !matches!(error.kind(), ErrorKind::Usage | ErrorKind::Cancelled | ErrorKind::Connection) =>
         {
             failures.extend(run_diff.then_some((Layer::Referential, error)));
-            measure(
-                (engine, inputs),
-                spec,
-                Plan::apart(spec, inputs, &preview.alone)?,
-                &preview,
-                checks,
-                false,
-                Differences::Nowhere,
-                scratch,
-            )?
+            scan.measure(Plan::apart(spec, inputs, &preview.alone)?, None)?
         }
         attempt => attempt?,
     };
@@ -157,7 +150,7 @@ pub fn compare_in(
     }
     anomalies
         .extend(failures.iter().map(|(layer, error)| Anomaly { layer: *layer, ..failed(*layer, error) }));
-    let mut comparison = assemble(engine, inputs, spec, measured, anomalies, notes, scratch);
+    let mut comparison = assemble(scan, measured, anomalies, notes);
     (comparison.layers_run, comparison.layers_failed) =
         (layers, failures.into_iter().map(|(layer, _)| layer).collect());
     Ok(comparison)
@@ -172,21 +165,13 @@ pub fn diff_with_profiles(
     differences: Differences<'_>,
 ) -> Result<Comparison> {
     let (checks, preview) = (Checks::default(), Preview::without_guesses(inputs, spec, scratch)?);
-    let (measured, notes) = measure(
-        (engine, inputs),
-        spec,
-        Plan::resolve(spec, inputs, scratch)?,
-        &preview,
-        &checks,
-        true,
-        differences,
-        scratch,
-    )?;
+    let scan = Scan { engine, inputs, spec, preview: &preview, checks: &checks, scratch };
+    let (measured, notes) = scan.measure(Plan::resolve(spec, inputs, scratch)?, Some(differences))?;
     let anomalies = schema::one_sided_columns(&measured)
         .map(|found| Anomaly { layer: Layer::Schema, ..found })
         .chain(run_layer(Layer::Referential, &measured))
         .collect();
-    Ok(assemble(engine, inputs, spec, measured, anomalies, notes, scratch))
+    Ok(assemble(scan, measured, anomalies, notes))
 }
 
 fn run_layer(layer: Layer, measured: &Measurements<'_>) -> impl Iterator<Item = Anomaly> + use<> {
@@ -216,87 +201,13 @@ fn failed(layer: Layer, error: &Error) -> Anomaly {
         .fact("error_type", format!("{:?}", error.kind()).to_lowercase())
 }
 
-/// The one scan, and with `run_diff` the rest of the kernel's work.
-#[expect(clippy::too_many_arguments)]
-fn measure<'a>(
-    (engine, inputs): (Option<&dyn Engine>, [Input<'_>; 2]),
-    spec: &Spec,
-    plan: Plan,
-    preview: &'a Preview,
-    checks: &'a Checks,
-    run_diff: bool,
-    differences: Differences<'_>,
-    scratch: &Scratch,
-) -> Result<(Measurements<'a>, Vec<Finding>)> {
-    let datasets = inputs.map(|input| input.dataset);
-    let run_diff = run_diff && !plan.columns.is_empty();
-    let plan = if run_diff { kernel::settle_key(plan, datasets, &spec.key, scratch)? } else { plan };
-    let profiled = Side::BOTH.map(|side| {
-        let alone = plan.unpaired[side.index()]
-            .iter()
-            .map(|&position| (&preview.alone[side.index()].columns[position], side));
-        Profiled::new(datasets[side.index()], plan.columns.iter().map(|column| (column, side)).chain(alone))
-    });
-    let diff = run_diff.then(|| match engine {
-        Some(engine) => kernel::run_counted(&plan, engine, spec, scratch, differences),
-        None => kernel::run(&plan, [&profiled[0], &profiled[1]], spec, scratch, differences.export()),
-    });
-    let diff = diff.transpose()?;
-    profiled.iter().filter(|_| !run_diff && engine.is_none()).try_for_each(|side| side.read_all(scratch))?;
-
-    let mut notes: Vec<_> = Side::BOTH
-        .into_iter()
-        .flat_map(|side| {
-            datasets[side.index()].facts().findings.into_iter().map(move |finding| finding.on(side))
-        })
-        .collect();
-    notes.extend(plan.findings.iter().filter(|finding| finding.severity < Severity::Critical).cloned());
-    notes.extend(
-        diff.iter()
-            .flat_map(|(report, _)| &report.findings)
-            .filter(|finding| {
-                ["tolerance-not-applied", "strategy-fallback", "causes-from-sample"]
-                    .contains(&&*finding.check)
-            })
-            .cloned(),
-    );
-    let finish = |profiled: Profiled<'_>, side| match engine {
-        Some(engine) => profiled.finish_in(engine, side),
-        None => Ok(profiled.finish()),
-    };
-    let [a, b] = profiled;
-    let [mut a, mut b] = [finish(a, Side::A)?, finish(b, Side::B)?];
-    let rows = diff
-        .as_ref()
-        .map_or([&a, &b].map(|side| side.first().map_or(0, |column| column.counts.rows)), |(report, _)| {
-            [report.a.rows, report.b.rows]
-        });
-    let unpaired = [&mut a, &mut b].map(|side| side.split_off(plan.columns.len().min(side.len())));
-    let pairs =
-        plan.columns.iter().enumerate().zip(a.into_iter().zip(b)).map(|((position, column), (a, b))| Pair {
-            label: if column.names[0].to_lowercase() == column.names[1].to_lowercase() || b.column.unnamed {
-                column.names[0].clone()
-            } else {
-                column.names.join("~")
-            },
-            positions: column.positions,
-            a,
-            b,
-            is_key: plan.key.contains(&position),
-        });
-    let (pairs, storage) = (pairs.collect(), datasets.map(|dataset| dataset.storage()));
-    Ok((Measurements { checks, storage, rows, pairs, unpaired, key: plan.key, preview, diff }, notes))
-}
-
 fn assemble(
-    engine: Option<&dyn Engine>,
-    inputs: [Input<'_>; 2],
-    spec: &Spec,
+    scan: Scan<'_>,
     measured: Measurements<'_>,
     mut anomalies: Vec<Anomaly>,
     notes: Vec<Finding>,
-    scratch: &Scratch,
 ) -> Comparison {
+    let Scan { engine, inputs, spec, scratch, .. } = scan;
     let worst = anomalies.iter().map(|anomaly| anomaly.severity).max();
     anomalies.retain(|anomaly| anomaly.severity >= measured.checks.minimum_severity);
     anomalies

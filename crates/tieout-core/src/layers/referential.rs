@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::check::{Check, grade, percent, rate};
+use super::check::{Check, grade, rate};
 use super::{Measurements, Pair};
 use crate::causes::Repeats;
-use crate::words::{counted, listed};
+use crate::words::{counted, listed, percent};
 use crate::{Anomaly, CauseKind, ColumnReport, Report, RowCauseKind, Severity, Side};
 
 pub(super) const CHECKS: &[Check] =

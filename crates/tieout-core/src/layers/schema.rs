@@ -1,10 +1,10 @@
 //! The schema layer: which columns there are, their types, and how full they are.
 
-use super::check::{Check, exceeds, grade, percent, rate};
+use super::check::{Check, exceeds, grade, rate};
 use super::{Measurements, Pair};
 use crate::data::{Kind, Storage};
 use crate::profile::Measured;
-use crate::words::counted;
+use crate::words::{counted, percent};
 use crate::{Anomaly, Category, Severity};
 
 pub(super) const CHECKS: &[Check] =

@@ -1,6 +1,6 @@
 //! The semantic layer: guesses at what the columns mean. Every finding is a `suggestion`.
 
-use super::check::{Check, figure, percent};
+use super::check::{Check, figure};
 use super::names::{similarity, words};
 use super::preview::overlap;
 use super::{Measurements, Pair, units};
@@ -8,7 +8,7 @@ use crate::plan::map_flag;
 use crate::profile::Measured;
 use crate::spelling::Grammar;
 use crate::value::Value;
-use crate::words::listed;
+use crate::words::{listed, percent};
 use crate::{Anomaly, Category, Severity};
 
 pub(super) const CHECKS: &[Check] =

@@ -1,11 +1,7 @@
 //! Pairs columns by name, and finds the columns that the user's flags name.
 
-use std::collections::HashMap;
-
-use unicode_normalization::UnicodeNormalization;
-
 use crate::data::{Column, Dataset};
-use crate::equality::fold_case;
+use crate::names::{self, loose};
 use crate::words::{listed, nearest, shell_word};
 use crate::{Error, Key, Result, Side, Spec};
 
@@ -85,15 +81,8 @@ impl<'a> Pairing<'a> {
 
     /// Positions on one side: of the exact name if it is there, else of those equal but for case.
     fn positions_of(&self, side: Side, name: &str) -> Vec<usize> {
-        match self.names(side).position(|known| known == name) {
-            Some(position) => vec![position],
-            None => self
-                .names(side)
-                .enumerate()
-                .filter(|(_, known)| loose(known) == loose(name))
-                .map(|(position, _)| position)
-                .collect(),
-        }
+        let found = names::matching(name, self.names(side).enumerate(), |(_, known)| known);
+        found.into_iter().map(|(position, _)| position).collect()
     }
 
     fn named(&self, name: &str, flag: &str) -> Result<[Vec<usize>; 2]> {
@@ -112,10 +101,9 @@ impl<'a> Pairing<'a> {
     }
 
     fn hint(&self, name: &str, sides: &[Side]) -> String {
-        match nearest(name, sides.iter().flat_map(|&side| self.names(side))) {
-            Some(likely) => format!("the closest name is `{likely}`"),
-            None => format!("the columns of {} are {}", sides[0], listed(self.names(sides[0]), 12)),
-        }
+        names::closest(name, sides.iter().flat_map(|&side| self.names(side))).unwrap_or_else(|| {
+            format!("the columns of {} are {}", sides[0], listed(self.names(sides[0]), 12))
+        })
     }
 
     fn pair_as_told(&mut self, names: [&str; 2]) -> Result<()> {
@@ -152,23 +140,9 @@ impl<'a> Pairing<'a> {
         self.unpaired = self.columns.map(|columns| (shared..columns.len()).collect());
     }
 
-    /// Pairs the columns whose `form` of name is found exactly once on each side.
     fn pair_by(&mut self, form: fn(&str) -> String) {
-        let mut by_form: HashMap<String, [Vec<usize>; 2]> = HashMap::new();
-        for side in Side::BOTH {
-            for position in std::mem::take(&mut self.unpaired[side.index()]) {
-                by_form.entry(form(self.name(side, position))).or_default()[side.index()].push(position);
-            }
-        }
-        for [in_a, in_b] in by_form.into_values() {
-            if let ([a], [b]) = (&in_a[..], &in_b[..]) {
-                self.pairs.push([*a, *b]);
-            } else {
-                self.unpaired[0].extend(in_a);
-                self.unpaired[1].extend(in_b);
-            }
-        }
-        self.unpaired.iter_mut().for_each(|unpaired| unpaired.sort_unstable());
+        let columns = self.columns;
+        self.pairs.extend(names::take_pairs(&mut self.unpaired, |side, &at| form(&columns[side][at].name)));
     }
 
     fn key_pair(&self, name: &str) -> Result<[usize; 2]> {
@@ -236,10 +210,6 @@ impl<'a> Pairing<'a> {
 
 fn is_among(pair: [usize; 2], positions: &[Vec<usize>; 2]) -> bool {
     positions[0].contains(&pair[0]) || positions[1].contains(&pair[1])
-}
-
-fn loose(name: &str) -> String {
-    fold_case(name.trim()).nfc().collect()
 }
 
 pub(crate) fn map_flag(in_a: &str, in_b: &str) -> String {

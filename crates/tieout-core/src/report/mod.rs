@@ -235,6 +235,12 @@ impl Finding {
         Self::info("strategy-fallback", format!("every row was read, and not compared by {strategy}: {why}"))
     }
 
+    /// Two sides with no rows are the same, which a mistyped condition must not say quietly.
+    pub fn empty_selection(by_filter: bool) -> Self {
+        let message = if by_filter { "no row meets the filter" } else { "the query gives no row" };
+        Self::new("empty-selection", Severity::Warning, message)
+    }
+
     pub fn on(self, side: Side) -> Self {
         Self { side: Some(side), ..self }
     }
@@ -317,7 +323,18 @@ pub enum Status {
 }
 
 impl Status {
-    pub(crate) const COUNT: usize = 7;
+    /// In the order of their numbers, which the job store keeps.
+    #[doc(hidden)]
+    pub const ALL: [Self; 7] = [
+        Self::Changed,
+        Self::OnlyA,
+        Self::OnlyB,
+        Self::DuplicateA,
+        Self::DuplicateB,
+        Self::NullKeyA,
+        Self::NullKeyB,
+    ];
+    pub(crate) const COUNT: usize = Self::ALL.len();
 
     /// The side that has the row, unless both do.
     #[doc(hidden)]

@@ -64,9 +64,15 @@ impl ClusterFiles {
             ));
         }
         let (session, ending) = (session.clone(), ending.ok_or_else(missing)?);
+        let root = path.find(['*', '?', '[', '{']).and_then(|glob| Some(&path[..=path[..glob].rfind('/')?]));
+        if root.is_none() && has_a_log(&session, path)? {
+            return Err(refuse(
+                "this is a Delta or Hudi table, whose folder also holds rows that were deleted",
+                "give the cluster's URL as the side, and name the table with --table",
+            ));
+        }
         let mut files =
             Self { session, path: path.to_owned(), ending, options: Vec::new(), partitions: Vec::new() };
-        let root = path.find(['*', '?', '[', '{']).and_then(|glob| Some(&path[..=path[..glob].rfind('/')?]));
         if equals == Some(root.unwrap_or(path).matches('=').count().to_string()) {
             files.options.extend(recursive.map(|(name, value)| (name, value.to_owned())));
             return Ok(files);
@@ -99,6 +105,18 @@ impl ClusterFiles {
     }
 }
 
+/// Spark's listing hides these folders, and so would read every version of the table as one.
+fn has_a_log(session: &Session, folder: &str) -> Result<bool> {
+    for log in ["_delta_log", ".hoodie"] {
+        match session.mount("binaryFile", &format!("{}/{log}", folder.trim_end_matches('/')), &[]) {
+            Ok(_) => return Ok(true),
+            Err(error) if !is_not_found(&error) => return Err(error),
+            Err(_) => {}
+        }
+    }
+    Ok(false)
+}
+
 impl Mounted {
     /// `name` is for people. A query calls the files by any of the `aliases`. The request has passed the guard.
     pub fn open(
@@ -117,7 +135,7 @@ impl Mounted {
             }
         };
         let files = FileFacts { name, format: self.format, findings: self.findings };
-        let mut relation = Relation::of_files(&self.session, from, request.filter, files)?;
+        let mut relation = Relation::of_files(&self.session, from, request, files)?;
         for field in relation.fields.iter_mut().filter(|field| field.sql_type == SqlType::Text) {
             if self.untyped.as_ref().is_none_or(|names| names.contains(&field.name)) {
                 field.column =

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{
-    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
-};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tieout_core::{Error, Result};
+
+use crate::crypto::{provider, system_roots};
 
 /// Least strict first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -78,21 +78,9 @@ impl Tls {
     fn authorities(&self) -> Result<Authorities> {
         let named = self.authority.as_deref().map(certificates).transpose()?;
         let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(
-            named.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs),
-        );
+        store.add_parsable_certificates(named.clone().unwrap_or_else(|| system_roots().to_vec()));
         Ok(Authorities { store, named: named.unwrap_or_default() })
     }
-}
-
-#[expect(deprecated, reason = "the other provider needs a large C build")]
-fn provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
-/// For crates that take the process's provider, and panic where several are built in.
-pub(super) fn install_provider() {
-    let _already_installed = provider().install_default();
 }
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {

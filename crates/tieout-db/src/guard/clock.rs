@@ -38,7 +38,7 @@ fn shifted(now: Timestamp, shift: &str) -> Option<Timestamp> {
 }
 
 /// Whether `sql` asks its server for the time.
-pub fn reads_the_clock(sql: &str, syntax: Syntax) -> bool {
+pub(crate) fn reads_the_clock(sql: &str, syntax: Syntax) -> bool {
     const WORDS: [&str; 5] =
         ["current_timestamp", "localtimestamp", "sysdate", "systimestamp", "utc_timestamp"];
     let mut tokens = tokens(sql, syntax).unwrap_or_default();

@@ -7,7 +7,8 @@ mod clock;
 mod lexer;
 pub(crate) mod tsql;
 
-pub use clock::{reads_the_clock, with_now};
+pub(crate) use clock::reads_the_clock;
+pub use clock::with_now;
 pub use lexer::Syntax;
 use lexer::{Kind, Token};
 use tieout_core::{Error, Result};

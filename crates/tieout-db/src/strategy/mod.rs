@@ -6,6 +6,7 @@
 mod checksum;
 mod counted;
 mod join;
+mod notes;
 mod probe;
 mod rows_sql;
 mod sampling;
@@ -15,13 +16,13 @@ mod statements;
 use tieout_core::data::{Dataset, Spooled};
 use tieout_core::spill::Scratch;
 use tieout_core::{
-    Cleared, Differences, Error, ErrorKind, Export, Finding, Input, Paired, Report, Result, Severity, Side,
-    Spec, Strategy,
+    Cleared, Differences, Error, ErrorKind, Export, Finding, Input, Paired, Report, Result, Spec, Strategy,
 };
 
 use crate::Relation;
 pub use counted::Pushdown;
 pub(crate) use counted::retyped;
+pub use notes::annotate;
 use rows_sql::RowsSql;
 pub use sampling::key_hashes;
 
@@ -63,7 +64,7 @@ pub fn diff(
                 let export = export.as_mut().map(|export| &mut **export as &mut dyn Export);
                 let mut report = judge(inputs, &sides, &nomination, pairs, spec, scratch, export)?;
                 report.strategy = strategy.to_string();
-                note_snapshots(&mut report, sides.each_ref().map(|side| Some(&side.relation)));
+                annotate(&mut report, sides.each_ref().map(|side| Some(&side.relation)));
                 return Ok(report);
             }
             Err(error) if error.kind() == ErrorKind::Input => {
@@ -73,27 +74,17 @@ pub fn diff(
             Err(error) => return Err(error),
         }
     }
+    let moved = in_one_snapshot(relations)
+        .filter(|_| wanted == Strategy::Auto)
+        .map(|b| (b.dataset(None, scratch), b));
+    let (inputs, relations) = match &moved {
+        Some((dataset, b)) => ([inputs[0], Input { dataset, ..inputs[1] }], [relations[0], Some(b)]),
+        None => (inputs, relations),
+    };
     let mut report = tieout_core::diff(inputs, spec, scratch, export)?;
     notes.into_iter().for_each(|note| report.add_finding(note));
-    note_snapshots(&mut report, relations);
+    annotate(&mut report, relations);
     Ok(report)
-}
-
-/// Says at which moments the sides were read, and warns of SQL that may have chosen the wrong rows.
-pub fn note_snapshots(report: &mut Report, relations: [Option<&Relation>; 2]) {
-    [report.run.snapshot_a, report.run.snapshot_b] = relations.map(|relation| relation?.session.snapshot());
-    // Two sides with no rows are the same, which a mistyped filter must not say quietly.
-    for (side, rows) in [(Side::A, report.a.rows), (Side::B, report.b.rows)] {
-        if rows == 0 && relations[side as usize].is_some_and(Relation::is_filtered) {
-            report.add_finding(
-                Finding::new("empty-selection", Severity::Warning, "no row meets the filter").on(side),
-            );
-        }
-    }
-    if relations.into_iter().flatten().any(Relation::reads_the_clock) {
-        let message = "the SQL asks the server for the time, which is not one moment on both sides; write {now} or {now-15m}";
-        report.add_finding(Finding::new("clock-in-sql", Severity::Warning, message));
-    }
 }
 
 fn choose(relations: [Option<&Relation>; 2]) -> Strategy {
@@ -103,14 +94,25 @@ fn choose(relations: [Option<&Relation>; 2]) -> Strategy {
         return Strategy::Stream;
     };
     let is_large = |side: &Relation| side.facts.estimated_rows >= Some(CHECKSUM_FROM_ROWS);
-    // An engine inside this process has no network to spare, and its join would spill what the kernel only hashes.
-    if a.shares_connection_with(b) && !a.session.database().backend().opens_a_path {
+    // With no network to spare, reading the rows is faster than any work in SQL.
+    if a.session.is_local() && b.session.is_local() {
+        Strategy::Stream
+    } else if a.shares_connection_with(b) {
         Strategy::Join
-    } else if (is_large(a) || is_large(b)) && !(a.session.is_local() && b.session.is_local()) {
+    } else if is_large(a) || is_large(b) {
         Strategy::Checksum
     } else {
         Strategy::Stream
     }
+}
+
+/// b in a's snapshot, if both are on one server and it has another. A join would read them so, and tables that
+/// are written together must not differ because they were streamed instead.
+fn in_one_snapshot([a, b]: [Option<&Relation>; 2]) -> Option<Relation> {
+    let (a, b) = (a?, b?);
+    let has_snapshots = a.session.snapshot().is_some() && !a.session.database().backend().opens_a_path;
+    (has_snapshots && a.shares_connection_with(b) && !a.session.is(&b.session))
+        .then(|| b.in_session(&a.session))
 }
 
 /// An error that only means "stream instead". Like a refused statement, it is of the kind `Input`.

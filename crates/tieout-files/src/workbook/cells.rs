@@ -4,9 +4,10 @@ use std::io::{self, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Sheets};
+use tieout_core::names;
 use tieout_core::value::time::{DAY, HOUR, MINUTE, SECOND};
 use tieout_core::value::{Cell, parse_iso};
-use tieout_core::words::{listed, nearest};
+use tieout_core::words::listed;
 use tieout_core::{Error, Result};
 
 use crate::origin::{COPY_AGAIN, Origin};
@@ -62,16 +63,13 @@ impl Workbook {
     pub(super) fn sheet_named(&self, wanted: &str) -> Result<String> {
         let sheets = self.sheets();
         let by_number = || sheets.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
-        let loosely =
-            || sheets.iter().find(|sheet| sheet.trim().to_lowercase() == wanted.trim().to_lowercase());
-        sheets.iter().find(|sheet| *sheet == wanted).or_else(loosely).or_else(by_number).cloned().ok_or_else(
-            || {
-                let likely = nearest(wanted, sheets.iter().map(String::as_str))
-                    .map_or(String::new(), |name| format!("the closest name is `{name}`; "));
-                Error::usage(format!("the workbook has no sheet `{wanted}`"))
-                    .help(format!("{likely}--sheet takes one of {}", listed(&sheets, 20)))
-            },
-        )
+        let by_name = names::position(wanted, sheets.iter().map(String::as_str)).map(|at| &sheets[at]);
+        by_name.or_else(by_number).cloned().ok_or_else(|| {
+            let likely = names::closest(wanted, sheets.iter().map(String::as_str))
+                .map_or(String::new(), |advice| advice + "; ");
+            Error::usage(format!("the workbook has no sheet `{wanted}`"))
+                .help(format!("{likely}--sheet takes one of {}", listed(&sheets, 20)))
+        })
     }
 
     /// Visits the cells that hold something, until `visit` has seen enough.

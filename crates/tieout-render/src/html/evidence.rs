@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
+use tieout_core::words::percent;
 use tieout_core::words::{listed, shorten, thousands};
 
-use crate::figures::{number, rate};
+use crate::figures::number;
 
 #[derive(Default, Serialize)]
 pub(super) struct Evidence {
@@ -47,7 +48,7 @@ pub(super) fn in_words(name: &str, value: &Value) -> String {
         Value::Bool(yes) => if *yes { "yes" } else { "no" }.to_owned(),
         Value::String(text) => shorten(text, 200),
         Value::Number(figure) => match (figure.as_u64(), figure.as_f64()) {
-            (_, Some(share)) if name.ends_with("_rate") || name.ends_with("_pct") => rate(share),
+            (_, Some(share)) if name.ends_with("_rate") || name.ends_with("_pct") => percent(share),
             (Some(count), _) => thousands(count),
             (_, Some(float)) if figure.is_f64() => number(float),
             _ => figure.to_string(),

@@ -3,7 +3,7 @@
 use minijinja::{Environment, Value};
 use tieout_core::words::{counted, shorten, thousands};
 
-use crate::figures::{number, rate, size};
+use crate::figures::{number, size};
 use crate::legible::{one_line, visible};
 
 pub(super) fn install(environment: &mut Environment<'_>) {
@@ -15,7 +15,7 @@ pub(super) fn install(environment: &mut Environment<'_>) {
     environment.add_filter("counted", counted);
     environment.add_filter("number", number);
     environment.add_filter("one_line", one_line);
-    environment.add_filter("rate", rate);
+    environment.add_filter("rate", tieout_core::words::percent);
     environment.add_filter("shorten", shorten);
     environment.add_filter("size", size);
     environment.add_filter("thousands", thousands);

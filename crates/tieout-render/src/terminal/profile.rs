@@ -1,11 +1,12 @@
 //! One dataset as a table, a line for each column.
 
+use tieout_core::words::percent;
 use tieout_core::words::{counted, thousands};
 use tieout_core::{ColumnProfile, Profile};
 
 use super::text::{BOLD, CYAN, DIM, PLAIN, Styled, YELLOW, flow, head, tail, value};
 use super::{inner_width, notes, page};
-use crate::figures::{distinct, estimate_mark, number, rate, size};
+use crate::figures::{distinct, estimate_mark, number, size};
 use crate::legible::visible;
 
 const GAP: usize = 2;
@@ -24,7 +25,7 @@ pub fn profile(profile: &Profile, width: usize) -> String {
             [
                 Styled::new(BOLD, &head(&visible(&column.name), name_width)),
                 Styled::new(CYAN, &column.category.to_string()),
-                Styled::new(if column.nulls > 0 { YELLOW } else { DIM }, &rate(column.null_rate())),
+                Styled::new(if column.nulls > 0 { YELLOW } else { DIM }, &percent(column.null_rate())),
                 Styled::new(PLAIN, &distinct(column)),
                 bound(&column.min),
                 bound(&column.max),

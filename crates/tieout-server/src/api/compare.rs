@@ -1,11 +1,13 @@
 //! adv-data-comp's routes: `compare` on two uploaded files, answered in the same request.
 
+use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use tieout::{Compare, Comparison, Error, Explainer, Key};
 use tieout_render::{json, yaml};
 
+use crate::app::App;
 use crate::failure::{Failure, Reply};
 use crate::upload::{Queued, Upload};
 
@@ -28,7 +30,7 @@ pub(super) struct CompareForm {
     report: Option<String>,
 }
 
-pub(super) async fn compare(Queued(place, upload): Queued) -> Reply<Response> {
+pub(super) async fn compare(State(app): State<App>, Queued(place, upload): Queued) -> Reply<Response> {
     let refuse = |why| Failure::new(StatusCode::BAD_REQUEST, why);
     let word = |field| upload.text(field).map(str::to_ascii_lowercase);
     let as_yaml = match word("report").as_deref() {
@@ -44,6 +46,7 @@ pub(super) async fn compare(Queued(place, upload): Queued) -> Reply<Response> {
     let mut compare = Compare::new(upload.source("file_a")?, upload.source("file_b")?);
     let items =
         |field| upload.text(field).map(|list| list.split(',').map(str::trim).filter(|item| !item.is_empty()));
+    compare.spec.show_values = app.show_values;
     compare.spec.key = items("key").map_or(Key::None, Key::columns);
     if let Some(layers) = items("layers") {
         compare.checks.layers = layers.map(str::parse).collect::<Result<_, Error>>()?;

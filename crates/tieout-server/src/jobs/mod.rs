@@ -6,6 +6,7 @@ pub(crate) mod store;
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tieout::{Control, Error, ErrorKind, Resources, Result};
 use tieout_core::parallel::{catch_panic, lock};
@@ -16,6 +17,7 @@ use crate::api::summary::{Exception, Summary, result_word};
 use crate::api::translate;
 use crate::failure::{Failure, Reply};
 use crate::queue::{self, Place, Queue, blocking};
+use jiff::{SignedDuration, Timestamp};
 use store::{Done, Job, Store};
 
 /// A job that the server died under this often may be what kills it.
@@ -46,6 +48,26 @@ impl Jobs {
             jobs.enqueue(job.id, jobs.queue.readmit());
         }
         Ok(jobs)
+    }
+
+    /// Removes the jobs that ended more than `days` ago: now, and then every hour. It must be called inside the runtime.
+    pub(crate) fn expire_after(self: &Arc<Self>, days: u32) -> Result<()> {
+        let age = SignedDuration::from_hours(24 * i64::from(days));
+        let expire = move |jobs: &Self| {
+            Timestamp::now().checked_sub(age).map_or(Ok(()), |limit| jobs.store.remove_ended_before(limit))
+        };
+        expire(self)?;
+        let jobs = Arc::clone(self);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(Duration::from_hours(1)).await;
+                let jobs = Arc::clone(&jobs);
+                if let Err(error) = blocking(move || expire(&jobs)).await {
+                    let _ = writeln!(std::io::stderr(), "error: old diffs were not removed: {error}");
+                }
+            }
+        });
+        Ok(())
     }
 
     /// Once this returns a job, it is on disk.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags, params};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use tieout::census::DifferingRow;
 use tieout::{Result, Status};
@@ -31,15 +31,10 @@ pub(crate) struct Row {
 
 /// Side 1 is a, and side 2 is b. A row with a repeated or NULL key is listed if the other side has no equal for it.
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum RowStatus {
-    Changed,
-    OnlyA,
-    OnlyB,
-    DuplicateA,
-    DuplicateB,
-    NullKeyA,
-    NullKeyB,
+pub(crate) struct RowStatus(#[schemars(schema_with = "statuses")] Status);
+
+fn statuses(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "string", "enum": Status::ALL})
 }
 
 /// The file is made with the first row. Nothing reads it until its diff is done, so it needs no journal.
@@ -48,7 +43,7 @@ pub(super) struct Writer {
     file: Option<Connection>,
     with_duplicates: bool,
     /// Rows and bytes so far, by status.
-    written: [[usize; 2]; 7],
+    written: [[usize; 2]; Status::ALL.len()],
     truncated: bool,
 }
 
@@ -58,16 +53,10 @@ impl Writer {
     }
 
     pub(super) fn add(&mut self, row: &DifferingRow<'_>) -> Result<()> {
-        let status = match row.status {
-            Status::DuplicateA | Status::DuplicateB if !self.with_duplicates => return Ok(()),
-            Status::OnlyA => RowStatus::OnlyA,
-            Status::OnlyB => RowStatus::OnlyB,
-            Status::DuplicateA => RowStatus::DuplicateA,
-            Status::DuplicateB => RowStatus::DuplicateB,
-            Status::NullKeyA => RowStatus::NullKeyA,
-            Status::NullKeyB => RowStatus::NullKeyB,
-            _ => RowStatus::Changed,
-        };
+        let status = row.status;
+        if matches!(status, Status::DuplicateA | Status::DuplicateB) && !self.with_duplicates {
+            return Ok(());
+        }
         let [rows, bytes] = &mut self.written[status as usize];
         if *rows >= MOST_ROWS || *bytes >= MOST_BYTES {
             self.truncated = true;
@@ -78,7 +67,7 @@ impl Writer {
         };
         let [a, b] = row.values.each_ref().map(|side| side.as_deref().map(cells));
         let changed_columns = row.changed.iter().map(|&name| name.to_owned()).collect();
-        let text = json(&Row { status, key: cells(&row.key), changed_columns, a, b })?;
+        let text = json(&Row { status: RowStatus(status), key: cells(&row.key), changed_columns, a, b })?;
         (*rows, *bytes) = (*rows + 1, *bytes + text.len());
 
         let file = match &mut self.file {
@@ -127,7 +116,7 @@ pub(crate) fn read(
     }
     let read = || {
         let file = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        let wanted = (status.map(|status| status as u8), column);
+        let wanted = (status.map(|RowStatus(status)| status as u8), column);
         let mut page =
             file.prepare(&format!("SELECT row {WANTED} ORDER BY rowid LIMIT {limit} OFFSET {offset}"))?;
         Ok(Found {

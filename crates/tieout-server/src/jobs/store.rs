@@ -204,14 +204,30 @@ impl Store {
             json_set(exception, '$.message', 'purged', '$.error.error_value', 'purged'), exception) WHERE id = ?1";
         lock(&self.connection).execute(sql, params![id, now(), archived, purge]).map_err(failed)?;
         if purge {
-            // Old pages, with the report's examples, would otherwise linger in the log.
-            lock(&self.connection).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map_err(failed)?;
+            self.empty_the_log()?;
             // A job that is running drops its own, once it has stopped writing them.
             if self.get(id)?.is_some_and(|job| job.status != JobStatus::Processing) {
                 self.drop_rows(id)?;
             }
         }
         Ok(())
+    }
+
+    /// Their ids are never used again.
+    pub(crate) fn remove_ended_before(&self, limit: Timestamp) -> Result<()> {
+        let limit = stamp(limit);
+        // The rows go first, so that none can outlast the record that leads to them.
+        let ended = self.select("NULL AS summary", "finished_at < ?", [&limit])?;
+        ended.iter().try_for_each(|job| self.drop_rows(job.id))?;
+        lock(&self.connection)
+            .execute("DELETE FROM diffs WHERE finished_at < ?", [&limit])
+            .map_err(failed)?;
+        if ended.is_empty() { Ok(()) } else { self.empty_the_log() }
+    }
+
+    /// Old pages, with the reports' examples, would otherwise linger in it.
+    fn empty_the_log(&self) -> Result<()> {
+        lock(&self.connection).execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map_err(failed)
     }
 
     pub(crate) fn drop_rows(&self, id: i64) -> Result<()> {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tieout::{Diff, Error, Key, Result, Source};
 
+use super::advice::ARGUMENTS;
 use super::call::Call;
 
 const MAX_SAMPLES: usize = 100;
@@ -111,7 +112,9 @@ pub(super) fn diff(call: &Call<'_>, arguments: Arguments) -> Result<Value> {
     spec.null_values = arguments.null_values;
     spec.samples = arguments.samples.unwrap_or(spec.samples).min(MAX_SAMPLES);
     spec.show_values = call.shows_values(config);
-    let mut reply = json!(diff.run()?);
+    let mut report = diff.run().map_err(|error| error.edited(|text| ARGUMENTS.reworded(text)))?;
+    ARGUMENTS.reword_report(&mut report);
+    let mut reply = json!(report);
     reply["show_values"] = diff.spec.show_values.into();
     Ok(reply)
 }

@@ -2,6 +2,7 @@
 //!
 //! Standard output carries the protocol alone, and nothing but the protocol may read standard input.
 
+mod advice;
 mod bounded;
 mod call;
 mod diff;

@@ -37,8 +37,8 @@ pub(super) fn all() -> Vec<Tool> {
             ReadsData,
             diff::diff,
             "Compares every row of two datasets: files (CSV, Parquet, Excel, JSON, Arrow), folders, database tables or \
-             queries. Gives the verdict, exact counts, the causes of the differences, and samples. Where a reply \
-             names a flag such as --tolerance, use the argument of that meaning.",
+             queries. Gives the verdict, exact counts, the causes of the differences, and samples. A cause's \
+             `accept` holds the arguments to add so that its differences count as equal.",
         ),
         tool(
             "list_drivers",

@@ -116,6 +116,7 @@ pub(super) async fn columns(
     JsonBody(wanted): JsonBody<Wanted>,
 ) -> Reply<Json<Value>> {
     let source = wanted.rows.source(&wanted.connection.connection(&app)?)?;
+    let show_values = app.show_values;
     // A server describes a query at no cost to us. Over files, that can mean reading them.
     let columns = if source.as_database().is_some_and(|database| database.backend().opens_a_path) {
         let control = Control::default();
@@ -124,7 +125,7 @@ pub(super) async fn columns(
     } else {
         abandonable(move |control| describe(&source, app.queue.share(), control)).await
     };
-    Ok(Json(columns?))
+    Ok(Json(columns.map_err(|error| if show_values { error } else { error.without_values() })?))
 }
 
 fn describe(source: &Source, resources: &Resources, control: &Control) -> Result<Value> {

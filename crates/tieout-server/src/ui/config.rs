@@ -63,6 +63,7 @@ impl Plan {
                 ("target", ConnectionEntry::new(&target, "TARGET", &mut secrets)?),
             ]),
             qualitative: self.rules,
+            report: (!app.show_values).then_some(Report { show_values: false }),
             pairs: self
                 .pairs
                 .iter()
@@ -108,7 +109,14 @@ struct File {
     name: Text,
     connections: BTreeMap<&'static str, ConnectionEntry>,
     qualitative: Rules,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    report: Option<Report>,
     pairs: Vec<PairEntry>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    show_values: bool,
 }
 
 #[derive(Serialize)]

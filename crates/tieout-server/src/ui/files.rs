@@ -73,7 +73,7 @@ pub(super) async fn diff(State(app): State<App>, Queued(place, upload): Queued) 
         return Err(Error::usage(format!("the page has no setting `{flag}`")).into());
     }
     let mut diff = (app.read_flags)(&flags, [upload.source("a")?, upload.source("b")?])?;
-    diff.spec.samples = SAMPLES;
+    (diff.spec.samples, diff.spec.show_values) = (SAMPLES, app.show_values);
     let control = diff.control.clone();
     let watched = control.clone();
     let progress = move || Progress {

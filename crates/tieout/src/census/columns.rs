@@ -1,8 +1,8 @@
 //! Pairs columns by name and type, and writes the specs that compare exactly those.
 
 use tieout_core::data::Kind;
+use tieout_core::names;
 use tieout_core::spill::Scratch;
-use tieout_core::words::{listed, nearest};
 use tieout_core::{Error, Finding, Input, Key, Report, Result, Severity, Side, Spec, Verdict};
 use tieout_db::Opened;
 
@@ -53,7 +53,7 @@ impl Columns {
         }
         columns.pair_by(str::to_owned);
         if !columns.one_engine {
-            columns.pair_by(str::to_lowercase);
+            columns.pair_by(names::loose);
         }
         columns.pairs.sort_unstable();
         Ok(columns)
@@ -253,14 +253,10 @@ impl Columns {
         }
     }
 
-    /// Pairs the columns whose `form` of name is found exactly once on each side.
     fn pair_by(&mut self, form: fn(&str) -> String) {
-        let [in_a, in_b] = [0, 1]
-            .map(|side| self.unpaired(side).map(|at| (form(self.name(side, at)), at)).collect::<Vec<_>>());
-        let find = |names: &[(String, usize)], name: &str| {
-            only(names.iter().filter(|(known, _)| known == name)).map(|(_, at)| *at)
-        };
-        self.pairs.extend(in_a.iter().filter_map(|(name, _)| Some([find(&in_a, name)?, find(&in_b, name)?])));
+        let mut alone = [0, 1].map(|side| self.unpaired(side).collect());
+        let pairs = names::take_pairs(&mut alone, |side, &at| form(self.name(side, at)));
+        self.pairs.extend(pairs);
     }
 
     /// The side and position of each column of exactly this name; failing any, and across engines, in any case.
@@ -274,18 +270,12 @@ impl Columns {
     }
 
     fn position(&self, side: usize, name: &str) -> Option<usize> {
-        let all = || 0..self.sides[side].len();
-        let in_any_case =
-            || only(all().filter(|&at| self.name(side, at).to_lowercase() == name.to_lowercase()));
-        all().find(|&at| self.name(side, at) == name).or_else(|| in_any_case().filter(|_| !self.one_engine))
+        let found = names::position(name, self.names_on(side));
+        found.filter(|&at| !self.one_engine || self.name(side, at) == name)
     }
 
     fn missing(&self, name: &str, side: usize) -> Fault {
-        let names = || self.sides[side].iter().map(|typed| typed.column.name.as_str());
-        let help = match nearest(name, names()) {
-            Some(likely) => format!("the closest name is `{likely}`"),
-            None => format!("its columns are {}", listed(names(), 12)),
-        };
+        let help = names::hint(name, "columns", self.names_on(side));
         Fault::NoColumn(
             name.to_owned(),
             Error::usage(format!("side {} has no column `{name}`", side + 1)).help(help),
@@ -308,13 +298,13 @@ impl Columns {
         &self.sides[side][at].column.name
     }
 
+    fn names_on(&self, side: usize) -> impl Iterator<Item = &str> {
+        self.sides[side].iter().map(|typed| typed.column.name.as_str())
+    }
+
     fn names(&self, pairs: &[Pair]) -> Vec<String> {
         pairs.iter().map(|pair| self.name(0, pair[0]).to_owned()).collect()
     }
-}
-
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
 }
 
 /// The length of the longest rising subsequence.

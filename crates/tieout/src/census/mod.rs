@@ -220,7 +220,7 @@ impl Run {
         let export = sink.taking(&columns.whole, |status| status == Status::Changed);
         let mut report =
             tieout_core::diff_sample(inputs, &columns.whole, here, &of_keys, &self.scratch, Some(export))?;
-        tieout_db::note_snapshots(&mut report, self.relations());
+        tieout_db::annotate(&mut report, self.relations());
         let sample = Sample::new(asked, share, in_database.is_some(), &of_keys, &report);
         Ok(Some((report, sample)))
     }

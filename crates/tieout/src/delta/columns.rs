@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use tieout_core::words::{counted, listed, make_unique, nearest};
+use tieout_core::names::closest;
+use tieout_core::words::{counted, listed, make_unique};
 use tieout_core::{Error, Result};
 
 use super::input::Input;
@@ -124,13 +125,13 @@ impl Names {
             });
         }
         self.known.iter().rposition(|name| name == column).ok_or_else(|| {
-            let help = match nearest(column, self.known.iter().map(String::as_str)) {
+            let help = match closest(column, self.known.iter().map(String::as_str)) {
                 _ if column.contains(',') => "put spaces between columns, not commas".to_owned(),
                 _ if self.known.is_empty() => {
                     "use offsets, or supply names with --has-header or --col-names".to_owned()
                 }
-                Some(name) => {
-                    format!("the closest is `{name}`; a header's names are lower-cased, with _ for a space")
+                Some(advice) => {
+                    format!("{advice}; a header's names are lower-cased, with _ for a space")
                 }
                 None => format!("the names are {}", listed(&self.known, 20)),
             };

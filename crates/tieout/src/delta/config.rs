@@ -1,11 +1,10 @@
 //! Settings from a config file or the environment, and back to a config file.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use tieout_core::{Control, Error, Result};
+use tieout_core::{Error, Result};
 use tieout_files::{Address, Staged};
 
 use super::assign::Assignment;
@@ -47,11 +46,10 @@ pub(super) fn load(settings: &mut Settings, path: &Path) -> Result<()> {
 
 fn apply(settings: &mut Settings, key: &str, node: &Node, config: &Path) -> Result<()> {
     let (key, shape) = settings::find(key)?;
-    let items = match &node.content {
-        Content::Null => return Ok(()),
-        Content::List(items) => items,
-        _ => std::slice::from_ref(node),
-    };
+    if matches!(node.content, Content::Null) {
+        return Ok(());
+    }
+    let items = node.items();
     if shape == Shape::Assignments {
         let read = |item: &Node| {
             let place = format!("{}, line {}", config.display(), item.line);
@@ -122,7 +120,5 @@ pub(super) fn save(settings: &Settings, path: &Path) -> Result<()> {
         entries.insert("assignments".to_owned(), json!(settings.assignments));
         format!("{:#}\n", json!(entries))
     };
-    let (staged, mut file) = Staged::create(path)?;
-    file.write_all(text.as_bytes()).map_err(|error| staged.failed(&error))?;
-    Staged::commit(vec![staged], None, &Control::default())
+    Staged::write(path, text.as_bytes())
 }

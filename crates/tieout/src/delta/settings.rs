@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use tieout_core::words::nearest;
+use tieout_core::names::closest;
 use tieout_core::{Error, Result};
 
 use super::assign::Assignment;
@@ -82,10 +82,8 @@ pub(super) fn keys() -> impl Iterator<Item = (&'static str, Shape)> {
 
 pub(super) fn find(key: &str) -> Result<(&'static str, Shape)> {
     keys().find(|(name, _)| *name == key).ok_or_else(|| {
-        let help = match nearest(key, keys().map(|(name, _)| name)) {
-            Some(name) => format!("the closest is `{name}`"),
-            None => "a key is the name of a flag of `tieout delta --help`, with _ for -".to_owned(),
-        };
+        let help = closest(key, keys().map(|(name, _)| name))
+            .unwrap_or("a key is the name of a flag of `tieout delta --help`, with _ for -".to_owned());
         Error::usage(format!("`{key}` is not a setting")).help(help)
     })
 }
@@ -177,10 +175,7 @@ pub(super) fn boolean(text: &str) -> Option<bool> {
 }
 
 fn character(text: &str) -> Option<char> {
-    if text == r"\t" || text.eq_ignore_ascii_case("tab") {
-        return Some('\t');
-    }
-    text.parse().ok().filter(|c: &char| c.is_ascii() && !matches!(c, '\0' | '\r' | '\n'))
+    tieout_files::parse_delimiter(text).filter(|c| c.is_ascii() && !matches!(c, '\0' | '\r' | '\n'))
 }
 
 fn line_end(text: &str) -> Option<String> {

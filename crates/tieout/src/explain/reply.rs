@@ -52,7 +52,7 @@ fn answer(entry: &Value, secrets: &[String]) -> Option<Answer> {
 fn line(text: &Value, secrets: &[String]) -> Option<String> {
     let visible = text.as_str()?.replace(|c: char| is_invisible(c) && !c.is_whitespace(), "");
     let line = visible.split_whitespace().collect::<Vec<_>>().join(" ");
-    let line = secrets.iter().fold(line, |line, secret| line.replace(secret, "***"));
+    let line = tieout_db::masked(&line, secrets.iter().map(String::as_str));
     (!line.is_empty()).then(|| shorten(&line, TEXT_LIMIT))
 }
 

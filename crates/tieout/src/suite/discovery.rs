@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use glob::{MatchOptions, Pattern};
+use tieout_core::names;
 use tieout_core::words::listed;
 use tieout_core::{Control, Error, Result};
 use tieout_db::{Database, Table};
@@ -124,13 +125,8 @@ impl Schema {
         Ok(Self { tables: database.session(&control)?.tables(side.schema.as_deref())?, database, control })
     }
 
-    /// By its exact name, else by the only one that differs in case.
     fn find(&self, name: &str) -> Option<&Table> {
-        self.tables.iter().find(|table| table.name == name).or_else(|| {
-            let lower = name.to_lowercase();
-            let mut alike = self.tables.iter().filter(|table| table.name.to_lowercase() == lower);
-            alike.next().filter(|_| alike.next().is_none())
-        })
+        names::position(name, self.tables.iter().map(|table| table.name.as_str())).map(|at| &self.tables[at])
     }
 
     /// Those of its tables that these sides stand for.

@@ -39,7 +39,7 @@ use tieout_core::{Control, Error, Resources, Result};
 use tieout_db::Connection;
 
 #[doc(hidden)]
-pub use config::{FailureStatus, NamedConnection, ServerConfig, hint};
+pub use config::{FailureStatus, NamedConnection, ServerConfig};
 pub use history::{
     ReportConfig, ReportFormat, Written, check_output_dir, list_runs, load_run, write_reports,
 };
@@ -47,6 +47,8 @@ pub use notify::{Channel, Delivery, Notification, Trigger, dispatch, dispatch_er
 pub use pair::Pair;
 pub(crate) use pair::verbatim;
 pub use run::PairProgress;
+#[doc(hidden)]
+pub use tieout_core::names::hint;
 pub use tieout_core::{
     CheckResult, CheckStatus, PairRecord, PairResult, RunRecord, Snapshot, SuiteReport, SuiteSummary,
 };
@@ -199,15 +201,9 @@ impl Suite {
         let of_pairs =
             self.pairs.iter().flat_map(Pair::sides).filter_map(|side| Some(side.as_database()?.connection()));
         let connections = self.connections.iter().map(|named| &named.connection).chain(of_pairs);
-        let mut secrets: Vec<_> = connections.flat_map(Connection::secrets).collect();
-        secrets.extend(
-            self.notifications.iter().flat_map(Notification::secrets).filter(|secret| !secret.is_empty()),
-        );
-        secrets.extend(self.server.keys.iter().map(|entry| entry.key.trim()).filter(|key| !key.is_empty()));
-        // One secret may hold another.
-        secrets.sort_unstable_by_key(|secret| (std::cmp::Reverse(secret.len()), *secret));
-        secrets.dedup();
-        secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+        let others = self.notifications.iter().flat_map(Notification::secrets);
+        let keys = self.server.keys.iter().map(|entry| entry.key.trim());
+        tieout_db::masked(text, connections.flat_map(Connection::secrets).chain(others).chain(keys))
     }
 }
 

@@ -6,13 +6,14 @@ use std::time::{Instant, SystemTime};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tieout_core::names::hint;
 use tieout_core::parallel::{self, catch_panic, lock};
 use tieout_core::spill::Scratch;
 use tieout_core::{CheckStatus, Control, Error, PairResult, Progress, Result, SuiteReport};
 
 use super::checks::{self, Context, Outcome};
 use super::pools::Pools;
-use super::{Pair, Suite, config, discovery};
+use super::{Pair, Suite, discovery};
 use crate::{Source, jobs};
 
 /// Where one pair of a running suite stands.
@@ -99,7 +100,7 @@ impl Suite {
         let names = || pairs.iter().map(|pair| pair.name.as_str());
         if let Some(idle) = globs.iter().find(|glob| !names().any(|name| discovery::matches(glob, name))) {
             let error = Error::usage(format!("no pair's name matches `{idle}`"));
-            return Err(error.help(config::hint(idle.as_str(), "pairs", names())));
+            return Err(error.help(hint(idle.as_str(), "pairs", names())));
         }
         pairs
             .retain(|pair| globs.is_empty() || globs.iter().any(|glob| discovery::matches(glob, &pair.name)));

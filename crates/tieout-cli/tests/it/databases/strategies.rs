@@ -292,13 +292,16 @@ fn sqlite_streams_to_the_same_answers() {
 fn the_strategy_is_chosen_and_named() {
     let sql = "create table t (id int primary key, v real); insert into t values (1, 0.1)";
     let (one, other) = (Db::postgres(sql), Db::postgres(&sql.replace("real", "text")));
-    assert_eq!(strategy(&diff(&[&one.url, &one.url, "--table", "t"])), "join");
+    assert_eq!(strategy(&diff(&[&one.url, &one.url, "--table", "t"])), "stream");
+    // Streamed or not, two sides on one server are read in one snapshot.
+    let in_turn = diff(&[&one.url, &one.url, "--query", "select pg_backend_pid() as process"]);
+    assert_eq!((strategy(&in_turn), in_turn.outcome()), ("stream".into(), "same: 1 same".into()));
     assert_eq!(strategy(&diff(&[&one.url, &other.url, "--table", "t"])), "stream");
     for (b, flags, why) in [
         (&other, "--strategy join", "the two sides are on different connections"),
         (&other, "--strategy checksum", "`v` is float4 in a and text in b"),
         (&one, "--strategy checksum --time-zone-b +01:00", "--time-zone needs the values themselves"),
-        (&one, "--key v", "the key `v` is float4 in a and float4 in b"),
+        (&one, "--strategy join --key v", "the key `v` is float4 in a and float4 in b"),
     ] {
         let run =
             diff(&[&[&one.url, &b.url, "--table", "t"], &*flags.split(' ').collect::<Vec<_>>()].concat());

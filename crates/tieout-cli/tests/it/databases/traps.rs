@@ -494,6 +494,8 @@ fn a_denied_table_is_an_error_and_a_partly_hidden_one_a_warning() {
     );
     let empty = diff_t(&db, &db, &["--where", "id > 9"]);
     assert_eq!((&*empty.outcome(), empty.findings("empty-selection").len()), ("same: ", 2));
+    let empty = diff(&[&db.url, &db.url, "--query", "select * from t where id > 9"]);
+    assert_eq!(empty.findings("empty-selection"), ["warning: the query gives no row"; 2]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn repeated_list_flags_add_up() {
 fn wrong_flags_are_refused() {
     for (flags, words) in [
         ("", "needs a key"),
-        ("-k Id", "the closest is `id`"),
+        ("-k Id", "the closest name is `id`"),
         ("-k 0,1", "not commas"),
         ("-k id -c 1 --ignore-cols 2", "only one of"),
         ("-k id --variables a", "NAME:VALUE"),
@@ -116,7 +116,7 @@ fn a_config_with_the_leftovers_of_a_generated_one_loads() {
 #[test]
 fn wrong_configs_are_refused_with_their_line() {
     for (config, words) in [
-        ("quoting: null\nkey-cols: [0]", "c.yml, line 2\n  help: the closest is `key_cols`"),
+        ("quoting: null\nkey-cols: [0]", "c.yml, line 2\n  help: the closest name is `key_cols`"),
         ("key_cols: [0\nquoting: x", "not valid"),
         ("key_cols: [0]\nkey_cols: [1]", "set twice"),
         ("has_header: true\nhas_no_header: true", "both true"),

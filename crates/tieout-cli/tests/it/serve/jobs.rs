@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::{Server, command, eventually, project, request};
+use super::{Server, command, csv_project, eventually, project, request};
 use crate::support::databases::Db;
 use crate::support::{Folder, Run, file, fixture};
 
@@ -233,6 +233,28 @@ fn a_store_of_version_1_still_opens() {
     // It was running when the store was copied.
     check_answer(&server, 4, 1);
     assert_eq!((server.create(json!({})), &server.get("/datadiffs")["count"]), (5, &json!(5)));
+}
+
+#[test]
+fn jobs_are_removed_once_they_are_older_than_the_days_to_keep() {
+    let folder = csv_project("id,v\n1,1\n", "id,v\n1,2\n");
+    let start =
+        |flags| Server::start(&mut command(&folder, &format!("-c tieout.yml --state-dir state {flags}")));
+    let server = start("");
+    [(); 2].iter().for_each(|()| drop(server.results(server.create(json!({})))));
+    drop(server);
+    let store = rusqlite::Connection::open(folder.path("state/jobs.sqlite")).unwrap();
+    store
+        .execute("UPDATE diffs SET finished_at = '2020-01-01T00:00:00.000000+00:00' WHERE id = 2", [])
+        .unwrap();
+    drop(store);
+
+    assert_eq!(start("").get("/datadiffs")["count"], 2);
+    let server = start("--keep-days 30");
+    assert_eq!(server.get("/datadiffs/1/rows")["count"], 1);
+    assert_eq!(server.call("GET", "/datadiffs/2", &Value::Null).status, 404);
+    assert_eq!(folder.list("state/rows"), ["1.sqlite"]);
+    assert_eq!(server.create(json!({})), 3);
 }
 
 #[test]

@@ -157,7 +157,7 @@ fn a_diff_that_cannot_run_names_its_exception() {
         let failure = server.failure(changes.clone());
         assert!(failure.starts_with(expected), "{changes}: {failure}");
     }
-    assert_eq!(server.results(2)["message"], "side 2 has no column `v`\n  help: its columns are id");
+    assert_eq!(server.results(2)["message"], "side 2 has no column `v`\n  help: the columns are id");
     let diff = server.get("/datadiffs/1");
     assert_eq!(json!([diff["status"], diff["done"], diff["result"]]), json!(["failed", true, "error"]));
     assert_eq!(server.call("GET", "/datadiffs/1/rows", &Value::Null).status, 409);

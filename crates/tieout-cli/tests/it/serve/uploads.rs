@@ -9,6 +9,10 @@ const FORM: &str = "Content-Type: multipart/form-data; boundary=BOUNDARY";
 
 /// Each field is a name, a file name unless it is text, and the content.
 fn post(server: &Server, fields: &[(&str, &str, &str)]) -> Response {
+    post_to("/compare", server, fields)
+}
+
+fn post_to(path: &str, server: &Server, fields: &[(&str, &str, &str)]) -> Response {
     let part = |&(name, file_name, content): &(&str, &str, &str)| {
         let file_name =
             if file_name.is_empty() { String::new() } else { format!("; filename=\"{file_name}\"") };
@@ -17,7 +21,7 @@ fn post(server: &Server, fields: &[(&str, &str, &str)]) -> Response {
         )
     };
     server.send(
-        "POST /compare",
+        &format!("POST {path}"),
         &[FORM],
         (fields.iter().map(part).collect::<String>() + "--BOUNDARY--\r\n").as_bytes(),
     )
@@ -102,5 +106,32 @@ fn the_version_and_the_formats_are_those_of_the_command() {
         let lines: Vec<_> = std::str::from_utf8(&printed).unwrap().lines().collect();
         let expected = if name == "version" { json!(lines[0]) } else { json!(lines) };
         assert_eq!(server.send(&format!("GET /{name}"), &[], b"").ok(), json!({ name: expected }));
+    }
+}
+
+#[test]
+fn a_config_that_hides_values_hides_them_from_the_page_too() {
+    let [a, b] = ["id,plan\n1,hush\n2,same\n", "id,plan\n1,mum\n2,same\n"];
+    for show_values in [true, false] {
+        let config = json!({"connections": {"files": "csv://."}, "report": {"show_values": show_values}});
+        let folder =
+            Folder::with([file("tieout.yml", config.to_string()), file("a.csv", a), file("b.csv", b)]);
+        let server = Server::start(command(&folder, "-c tieout.yml").env_remove("TIEOUT_API_KEY"));
+        let login = json!({"given": {"name": "files"}});
+        let pair = json!({"name": "plans", "a": {"table": "a", "filter": ""}, "b": {"table": "b", "filter": ""}, "keys": ["id"], "exclude": [], "map": []});
+        let rules = json!({"enabled": true, "trim_strings": true, "case_insensitive_values": false, "null_equals_empty": false});
+        let plan = json!({"a": login, "b": login, "pairs": [pair], "rules": rules});
+        for reply in [
+            server.send("POST /ui/suite", &[], plan.to_string().as_bytes()),
+            post_to(
+                "/ui/diff",
+                &server,
+                &[("a", "a.csv", a), ("b", "b.csv", b), ("flags", "", r#"["--key=id"]"#)],
+            ),
+            post(&server, &[("file_a", "a.csv", a), ("file_b", "b.csv", b), ("key", "", "id")]),
+        ] {
+            assert!(reply.text.contains("changed"), "{reply:?}");
+            assert_eq!(reply.text.contains("hush"), show_values, "{reply:?}");
+        }
     }
 }

@@ -140,6 +140,26 @@ fn a_filter_that_keeps_nothing_is_a_warning() {
 }
 
 #[test]
+fn so_is_a_query_that_gives_nothing() {
+    let folder = Folder::of_csv("id,v\n1,1\n", "id,v\n2,2\n");
+    let run = diff_with(&folder, "a.csv b.csv --query", "select id from t where v > 5");
+    assert_eq!(run.findings("empty-selection"), ["warning: the query gives no row"; 2]);
+    assert!(
+        diff_with(&folder, "a.csv b.csv --query", "select id from t").findings("empty-selection").is_empty()
+    );
+}
+
+#[test]
+fn a_cast_that_names_no_size_keeps_values_apart() {
+    let folder =
+        Folder::of_csv("id,v\n1,1234567.81\n2,0.000000000001\n", "id,v\n1,1234567.82\n2,0.000000000002\n");
+    for cast in ["cast(v as numeric)", "v::decimal", "try_cast(v as float)", "cast(v as float(53))"] {
+        let run = diff_with(&folder, "a.csv b.csv -k id --query", &format!("select id, {cast} as v from t"));
+        assert_eq!(run.outcome(), "different: 2 changed", "{cast}");
+    }
+}
+
+#[test]
 fn typed_formats_compare_by_value() {
     let json = r#"{"id": 1, "v": 0.1, "s": "12.50", "at": "2024-03-01T10:00:00Z"} {"id": 2, "v": "7", "s": "200", "at": "2024-03-01T12:00:00Z"}"#;
     for filter in ["v > 0.1", "s > 12.5", "at > '2024-03-01 11:00:00'"] {

@@ -292,3 +292,26 @@ fn distinct_values_and_repeated_keys_are_counted_in_little_memory() {
         (&json!(10_000), &json!("1"), &json!(null))
     );
 }
+
+#[test]
+fn advice_names_the_config_s_keys_and_no_flag() {
+    let rows = |row: fn(u32) -> String| (1..=40).map(row).collect::<String>();
+    let source = format!("id,name,amount,gone\n{}", rows(|id| format!("{id},name {id},{id}.{id:02}4,x\n")));
+    let target = format!("id,name,amount,gone2\n{}", rows(|id| format!("{id},NAME {id},{id}.{id:02},x\n")));
+    let run = pair(&source, &target, "keys: [id], qualitative: {enabled: true}");
+    let columns = &run.json()["pairs"][0]["diff"]["columns"];
+    let causes =
+        [1, 2].map(|at| json!([columns[at]["causes"][0]["kind"], columns[at]["causes"][0]["accept"]]));
+    assert_eq!(
+        causes,
+        [json!(["case_changed", "qualitative: {case_insensitive_values: true}"]), json!(["rounded", null])]
+    );
+    let whole = run.json().to_string();
+    assert!(whole.contains("add to column_map gone=gone2") && !whole.contains(" --"), "{whole}");
+    let run = pair(
+        &source,
+        &target,
+        "keys: [id], include_columns: [name], qualitative: {enabled: true, case_insensitive_values: true}",
+    );
+    assert_eq!(run.json()["summary"]["status"], "pass");
+}

@@ -2,10 +2,10 @@
 
 use super::numbers::drifted;
 use crate::layers::Pair;
-use crate::layers::check::{Check, exceeds, percent, rate};
+use crate::layers::check::{Check, exceeds, rate};
 use crate::profile::Measured;
 use crate::value::Value;
-use crate::words::{counted, listed, shorten};
+use crate::words::{counted, listed, percent, shorten};
 use crate::{Anomaly, Severity};
 
 pub(super) const CHECKS: &[Check] = &[NEW_CATEGORIES, VANISHED_CATEGORIES, TRUE_RATE];

@@ -5,10 +5,10 @@ mod numbers;
 mod texts;
 mod times;
 
-use super::check::{Check, exceeds, grade, percent, rate};
+use super::check::{Check, exceeds, grade, rate};
 use super::{Measurements, Pair, schema};
 use crate::kernel::sounds_like_a_key;
-use crate::words::{counted, thousands};
+use crate::words::{counted, percent, thousands};
 use crate::{Anomaly, Category, Layer, Severity};
 
 pub(super) const CHECKS: [&[Check]; 5] =

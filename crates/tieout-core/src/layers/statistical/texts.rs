@@ -2,9 +2,9 @@
 
 use super::moved_rate;
 use crate::layers::Pair;
-use crate::layers::check::{Check, exceeds, percent, rate};
+use crate::layers::check::{Check, exceeds, rate};
 use crate::profile::Measured;
-use crate::words::thousands;
+use crate::words::{percent, thousands};
 use crate::{Anomaly, Severity};
 
 pub(super) const CHECKS: &[Check] = &[DISTINCT_COUNT, MEAN_LENGTH, EMPTY_STRINGS, TOP_VALUES];

@@ -5,13 +5,12 @@ use adbc_core::{Connection as _, Optionable as _};
 use adbc_driver_manager::ManagedDriver;
 use arrow_schema::DataType;
 use serde::Deserialize;
-use tieout_core::data::{Cells, Column, Dataset, Kind, Rows};
-use tieout_core::spill::Scratch;
+use tieout_core::data::{Cells, Column, Kind, Rows};
 use tieout_core::{Error, ErrorKind, Result};
 
 use super::{Client, installed, load_named, open};
 use crate::drivers::{cannot_connect, distinct, no_rows_of, quoted};
-use crate::{Backend, Cancel, Connection, Driver, Field, Request, SqlType, Table, guard, mask_urls};
+use crate::{Backend, Cancel, Connection, Driver, Field, SqlType, mask_urls};
 
 const OWN_OPTIONS: [&str; 3] = ["driver", "entrypoint", "connect_timeout"];
 
@@ -157,13 +156,8 @@ impl Driver for AnyAdbc {
         false
     }
 
-    fn open(
-        &mut self,
-        _: Option<&Table>,
-        request: &Request,
-        _: &Scratch,
-    ) -> Result<Option<Box<dyn Dataset>>> {
-        guard::under_any_syntax(request).map(|()| None)
+    fn has_known_syntax(&self) -> bool {
+        false
     }
 }
 

@@ -21,7 +21,7 @@ use tokio::net::TcpStream;
 use tokio::runtime::Runtime;
 use tokio_util::compat::Compat;
 
-use super::{as_declared, connection_lost, new_runtime, refused, timed_out, tls};
+use super::{as_declared, connection_lost, new_runtime, refused, timed_out};
 use crate::dialect::Dialect;
 use crate::guard::{Syntax, tsql};
 use crate::{Backend, Cancel, Connection, Driver, Field, Table, TableFacts};
@@ -58,7 +58,7 @@ struct SqlServer {
 
 impl SqlServer {
     fn connect(connection: &Connection, is_warehouse: bool) -> Result<Self> {
-        tls::install_provider();
+        crate::crypto::install_provider();
         let (login, runtime) = (login::Login::new(connection)?, new_runtime()?);
         let (client, socket) = runtime.block_on(login.connect())?;
         let (has_timeout, is_local) = (connection.query_timeout()?.is_some(), connection.is_loopback());

@@ -6,8 +6,9 @@ use mysql::{ClientIdentity, Conn, DriverError, Opts, OptsBuilder, SslOpts};
 use tieout_core::Result;
 
 use crate::Connection;
+use crate::crypto::install_provider;
 use crate::drivers::cannot_log_in;
-use crate::drivers::tls::{Mode, Tls, install_provider};
+use crate::drivers::tls::{Mode, Tls};
 
 /// Each under the names that MySQL's client, SQLAlchemy and PostgreSQL give it.
 const MODE: [&str; 3] = ["ssl-mode", "ssl_mode", "sslmode"];

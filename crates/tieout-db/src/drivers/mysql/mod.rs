@@ -10,6 +10,7 @@ use std::time::Duration;
 use mysql::prelude::{FromRow, Queryable};
 use mysql::{Conn, Opts, OptsBuilder, Statement, Value};
 use tieout_core::data::Rows;
+use tieout_core::names;
 use tieout_core::{Error, Result};
 
 use super::{connection_lost, refused};
@@ -52,8 +53,8 @@ impl MySql {
         if let Some(schema) = &connection.schema {
             // One that is not there is refused when a table or a query is opened.
             let known = driver.databases()?;
-            let alike = || known.iter().find(|name| name.to_lowercase() == schema.to_lowercase());
-            if let Some(name) = known.iter().find(|name| *name == schema).or_else(alike) {
+            if let Some(name) = names::position(schema, known.iter().map(String::as_str)).map(|at| &known[at])
+            {
                 driver.link.query_drop(format!("USE {}", driver.quote(name))).map_err(failed)?;
             }
         }
@@ -212,7 +213,7 @@ impl Driver for MySql {
     }
 
     fn quote(&self, name: &str) -> String {
-        format!("`{}`", name.replace('`', "``"))
+        super::quoted(name, '`')
     }
 
     fn canceller(&self) -> Option<Cancel> {

@@ -7,14 +7,13 @@ mod types;
 
 use std::sync::Arc;
 
-use tieout_core::data::{Dataset, Rows};
-use tieout_core::spill::Scratch;
+use tieout_core::data::Rows;
 use tieout_core::value::Cell;
 use tieout_core::{Error, ErrorKind, Result};
 
 use self::handles::Link;
 use super::{cannot_connect, connection_lost, distinct, no_rows_of, quoted, refused};
-use crate::{Backend, Cancel, Connection, Driver, Field, Request, Table, TableFacts, guard};
+use crate::{Backend, Cancel, Connection, Driver, Field, Table, TableFacts};
 
 /// Questions for `SQLGetInfo`.
 const DRIVER_NAME: u16 = 6;
@@ -201,13 +200,8 @@ impl Driver for Odbc {
         false
     }
 
-    fn open(
-        &mut self,
-        _: Option<&Table>,
-        request: &Request,
-        _: &Scratch,
-    ) -> Result<Option<Box<dyn Dataset>>> {
-        guard::under_any_syntax(request).map(|()| None)
+    fn has_known_syntax(&self) -> bool {
+        false
     }
 }
 

@@ -21,6 +21,21 @@ pub(super) const ESTIMATED_ROWS: &str =
     "SELECT num_rows FROM all_tables WHERE owner = :schema_name AND table_name = :table_name";
 pub(super) const POLICIES: &str = "SELECT p.policy_name FROM all_policies p WHERE p.object_owner = :schema_name AND p.object_name = :table_name AND p.sel = 'YES' AND p.enable = 'YES'";
 
+/// Those that were declared `INVISIBLE`, and not those that Oracle keeps for itself.
+pub(super) const INVISIBLE_COLUMNS: &str = "SELECT column_name FROM all_tab_cols \
+    WHERE owner = :schema_name AND table_name = :table_name AND hidden_column = 'YES' AND user_generated = 'YES' \
+    AND column_name NOT LIKE 'SYS%$' ORDER BY internal_column_id";
+
 #[cfg(test)]
-pub(crate) const STATEMENTS: [&str; 9] =
-    [SETTINGS, CHARACTER_SET, BEGIN, SCHEMAS, DEFAULT_SCHEMA, TABLES, PRIMARY_KEY, ESTIMATED_ROWS, POLICIES];
+pub(crate) const STATEMENTS: [&str; 10] = [
+    SETTINGS,
+    CHARACTER_SET,
+    BEGIN,
+    SCHEMAS,
+    DEFAULT_SCHEMA,
+    TABLES,
+    PRIMARY_KEY,
+    ESTIMATED_ROWS,
+    POLICIES,
+    INVISIBLE_COLUMNS,
+];

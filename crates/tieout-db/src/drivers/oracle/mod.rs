@@ -12,10 +12,11 @@ use std::sync::Arc;
 
 use oracledb::{ErrorKind as Failure, Metadata, ToDbValue};
 use tieout_core::data::{Rows, changed_underfoot};
+use tieout_core::names;
 use tieout_core::{Control, Error, ErrorKind, Result};
 
 use super::stop::unless_stopped;
-use super::{as_declared, cannot_connect, connection_lost, refused, timed_out, tls};
+use super::{as_declared, cannot_connect, connection_lost, refused, timed_out};
 use crate::dialect::Dialect;
 use crate::guard::Syntax;
 use crate::{Backend, Cancel, Connection, Driver, Field, Table, TableFacts};
@@ -41,7 +42,7 @@ struct Oracle {
 
 impl Oracle {
     fn connect(connection: &Connection) -> Result<Self> {
-        tls::install_provider();
+        crate::crypto::install_provider();
         let timeout = connection.query_timeout()?;
         let link = Arc::new(
             oracledb::connect(login::config(connection)?)
@@ -54,9 +55,10 @@ impl Oracle {
         oracle.is_utf8 = oracle.texts(catalog::CHARACTER_SET, &[])? == ["AL32UTF8"];
         // So that a query's own tables are looked for where `--table` looks.
         if let Some(wanted) = &connection.schema {
-            let mut schemas = oracle.schemas()?;
-            schemas.retain(|schema| schema.eq_ignore_ascii_case(wanted));
-            if let Some(schema) = schemas.iter().find(|&schema| schema == wanted).or(schemas.first()) {
+            let known = oracle.schemas()?;
+            if let Some(schema) =
+                names::position(wanted, known.iter().map(String::as_str)).map(|at| &known[at])
+            {
                 oracle.execute(&format!("ALTER SESSION SET CURRENT_SCHEMA = {}", oracle.quote(schema)))?;
             }
         }
@@ -135,7 +137,7 @@ impl Driver for Oracle {
                 .map(|_| warning.to_owned())
                 .into_iter()
                 .collect(),
-            ..TableFacts::default()
+            invisible_columns: self.texts(catalog::INVISIBLE_COLUMNS, &names)?,
         })
     }
 

@@ -18,7 +18,7 @@ use tonic_prost::{ProstCodec, ProstDecoder};
 use super::login::Login;
 use super::wire::{self, Empty, Plan, Response};
 use crate::drivers::{cannot_connect, connection_lost, refused};
-use crate::secrets::MASK;
+use crate::secrets::{mask_urls, masked};
 
 /// Spark's own limit, which one very long row may come near.
 const MOST_MESSAGE_BYTES: usize = 128 << 20;
@@ -172,8 +172,7 @@ impl Client {
 
     fn failure(&self, status: &Status) -> Error {
         let cause = std::error::Error::source(status).map(in_full);
-        let message = cause.unwrap_or_else(|| gist(status.message()));
-        let message = self.login.token.iter().fold(message, |message, token| message.replace(token, MASK));
+        let message = cause.unwrap_or_else(|| gist(status.message(), self.login.token.as_deref()));
         let is_session_gone =
             ["INVALID_HANDLE", "INVALID_CURSOR"].iter().any(|class| message.contains(class));
         match status.code() {
@@ -212,10 +211,11 @@ fn is_broken(status: &Status) -> bool {
             .any(|sign| status.message().contains(sign))
 }
 
-/// Without the plan or the stack that Spark appends.
-fn gist(message: &str) -> String {
+/// Without the plan or the stack that Spark appends, and without secrets: it quotes paths, logins and all.
+fn gist(message: &str, token: Option<&str>) -> String {
     let line = message.lines().find(|line| !line.trim().is_empty()).unwrap_or("no reason was given");
-    tieout_core::words::shorten(line.split(" SQLSTATE").next().unwrap_or(line).trim(), 400)
+    let line = line.split(" SQLSTATE").next().unwrap_or(line).trim();
+    tieout_core::words::shorten(&mask_urls(&masked(line, token)), 400)
 }
 
 /// The SQLSTATE classes 42 and 0A are about the statement, and so are known before any row is read.
@@ -255,5 +255,16 @@ impl Encoder for Encoded<()> {
     fn encode(&mut self, bytes: Vec<u8>, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
         bytes::BufMut::put_slice(buffer, &bytes);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_s_words_lose_the_token_and_the_login_of_a_path() {
+        let message = "t0ken cannot list s3a://AKIA:hush@lake/orders SQLSTATE: 58030\n\tat org.apache.spark";
+        assert_eq!(gist(message, Some("t0ken")), "*** cannot list s3a://AKIA:***@lake/orders");
     }
 }

@@ -8,7 +8,7 @@ pub(crate) struct SparkSql;
 
 /// A name as an identifier.
 pub(crate) fn quote(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
+    crate::drivers::quoted(name, '`')
 }
 
 /// JSON that keeps NULL members and every digit of a time.

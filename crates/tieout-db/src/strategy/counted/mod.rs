@@ -77,7 +77,7 @@ impl Pushdown {
     pub fn diff(&self, inputs: [Input<'_>; 2], spec: &Spec, differences: Differences<'_>) -> Result<Report> {
         let mut report =
             tieout_core::diff_counted(self.heads(inputs), self, spec, &self.scratch, differences)?;
-        super::note_snapshots(&mut report, self.relations.each_ref().map(Some));
+        super::annotate(&mut report, self.relations.each_ref().map(Some));
         Ok(report)
     }
 
@@ -141,8 +141,7 @@ impl Pushdown {
                 Cleared::SAMPLE_ROWS * 8
             );
         }
-        let (known, mut relation) = (positions.clone(), self.relations[side].clone());
-        relation.session = self.session.clone();
+        let (known, relation) = (positions.clone(), self.relations[side].in_session(&self.session));
         let dataset = relation.dataset_from(&self.scratch, move |_, columns| {
             let at = |column| known.iter().position(|known| known == column);
             let list: Vec<_> =

@@ -1,12 +1,12 @@
 //! Which columns a pair's checks look at, and which of them are its key.
 
 use tieout_core::data::{Chain, Column, Dataset};
+use tieout_core::names::{hint, loose};
 use tieout_core::{Error, Input, Key, Paired, Result, Spec};
 
 use super::Context;
 use super::tables::{Table, Tables};
 use crate::suite::Pair;
-use crate::suite::config::hint;
 
 /// The wanted columns that every source and the target have, in the first source's order.
 pub(super) struct Shared<'a> {
@@ -110,7 +110,7 @@ impl<'a> Shared<'a> {
 }
 
 fn is_alike(one: &str, other: &str) -> bool {
-    one.trim().to_lowercase() == other.trim().to_lowercase()
+    loose(one) == loose(other)
 }
 
 fn has(dataset: &dyn Dataset, name: &str) -> bool {

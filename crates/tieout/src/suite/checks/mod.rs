@@ -2,6 +2,7 @@
 //!
 //! Values are left out here, where they would enter the report, so that no renderer can show one.
 
+mod advice;
 mod aggregates;
 mod columns;
 mod counts;
@@ -98,6 +99,7 @@ pub(super) fn run(context: &Context<'_>, pools: &Pools<'_>, now: Timestamp) -> O
             outcome.keys = shared.key.clone().unwrap_or_default();
             outcome.checks = quantitative(context, &shared);
             outcome.diff = rows::check(context, &shared, &mut outcome.checks);
+            outcome.diff.iter_mut().for_each(|diff| advice::CONFIG.reword_report(diff));
         }
         Err(error) => outcome
             .checks
@@ -147,41 +149,12 @@ impl Kind {
     }
 }
 
-/// The kernel's remedies name `diff`'s flags. These are the keys that do the same here.
-const KEYS_FOR_FLAGS: [(&str, &str); 18] = [
-    ("--date-format-a ", "to the source date_format: "),
-    ("--date-format-b ", "to the target date_format: "),
-    ("--decimal-comma-a=false", "decimal_comma: false"),
-    ("--decimal-comma-b=false", "decimal_comma: false"),
-    ("--decimal-comma-a", "to the source decimal_comma: true"),
-    ("--decimal-comma-b", "to the target decimal_comma: true"),
-    ("--map A_NAME=B_NAME", "column_map"),
-    ("--tolerance", "column_tolerances"),
-    ("--format", "`format`"),
-    ("--encoding", "`encoding`"),
-    ("--delimiter", "`delimiter`"),
-    ("--sheet", "`sheet`"),
-    ("--no-quotes", "no_quotes"),
-    ("--no-header", "no_header"),
-    ("--header-line", "header_line"),
-    ("--skip-footer", "skip_footer"),
-    ("--include", "include_columns"),
-    ("--exclude", "exclude_columns"),
-];
-
 impl Context<'_> {
     /// The result of a check that could not run.
     fn error(&self, name: &str, error: &Error) -> CheckResult {
         let error = if self.show_values { error.clone() } else { error.clone().without_values() };
-        let error = error.edited(|text| {
-            let text = text.split("; or compare them as written").next().unwrap_or(text);
-            KEYS_FOR_FLAGS.iter().fold((self.masked)(text), |text, (flag, key)| text.replace(flag, key))
-        });
-        let (cause, details) = error.lines();
-        let message = details.fold(cause.to_owned(), |message, (label, text)| match label {
-            "help" => format!("{message}; {text}"),
-            label => format!("{message} ({label} {text})"),
-        });
+        let message =
+            error.clone().edited(|text| advice::CONFIG.reworded(&(self.masked)(text))).in_one_line();
         self.connection_lost.fetch_or(error.kind() == ErrorKind::Connection, Ordering::Relaxed);
         CheckResult::new(name, CheckStatus::Error, message)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tieout_core::value::Number;
-use tieout_core::words::{counted, listed, thousands};
+use tieout_core::words::{counted, listed, match_rate, thousands};
 use tieout_core::{CheckResult, CheckStatus, Report, Result, Side, Status, Strategy};
 
 use super::columns::Shared;
@@ -94,7 +94,7 @@ fn diff(context: &Context<'_>, shared: &Shared<'_>) -> Result<(Report, bool)> {
             .map(|report| (report, false));
     };
     let (mut report, is_cut) = tieout_core::diff_first(inputs, spec, limit, scratch)?;
-    tieout_db::note_snapshots(&mut report, relations);
+    tieout_db::annotate(&mut report, relations);
     Ok((report, is_cut))
 }
 
@@ -117,12 +117,12 @@ impl<'a> Rows<'a> {
         let all = identical + counts.changed + only[0] + only[1];
         let least = &context.pair.tolerance.min_match_rate.0;
         let is_enough = least.times(&whole(all)).at_most(&whole(identical).times(&Number::new(100, 0)));
-        let hundredths = (u128::from(identical) * 10_000).checked_div(all.into()).unwrap_or(10_000);
+
         Self {
             report,
             most_samples: context.samples(),
             only,
-            rate: format!("{}.{:02}", hundredths / 100, hundredths % 100),
+            rate: match_rate(identical, all),
             if_found: if is_enough { CheckStatus::Pass } else { CheckStatus::Fail },
         }
     }

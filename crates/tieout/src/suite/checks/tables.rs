@@ -6,6 +6,7 @@ use tieout_core::{CheckResult, CheckStatus, Error, ErrorKind, Input, Result, Sev
 use tieout_db::{Opened, Relation, Session};
 use tieout_files::Address;
 
+use super::advice::CONFIG;
 use super::{Context, Kind};
 use crate::Source;
 use crate::suite::pair::label;
@@ -123,27 +124,19 @@ impl<'a> Tables<'a> {
     pub(super) fn existence(&self, is_empty: bool) -> CheckResult {
         let (mut status, mut doubts) = (CheckStatus::Pass, Vec::new());
         for table in &self.0 {
-            for finding in table
-                .dataset()
-                .facts()
-                .findings
-                .iter()
-                .filter(|finding| finding.severity >= Severity::Warning)
-            {
+            let relation = table.opened.relation.as_ref().filter(|_| is_empty);
+            let findings =
+                table.dataset().facts().findings.into_iter().chain(relation.and_then(Relation::if_empty));
+            for finding in findings.filter(|finding| finding.severity >= Severity::Warning) {
                 status = status.max(if finding.severity == Severity::Critical {
                     CheckStatus::Fail
                 } else {
                     CheckStatus::Warn
                 });
-                doubts.push(format!("{} {}: {}", table.role, table.label, finding.message));
+                doubts.push(format!("{} {}: {}", table.role, table.label, CONFIG.reworded(&finding.message)));
             }
         }
-        if is_empty
-            && self.0.iter().filter_map(|table| table.opened.relation.as_ref()).any(Relation::is_filtered)
-        {
-            status = status.max(CheckStatus::Warn);
-            doubts.push("no row meets the filter".to_owned());
-        }
+
         let message = if doubts.is_empty() { "both sides exist".to_owned() } else { doubts.join("; ") };
         let mut check = TABLE_EXISTS.result(status, message);
         (check.source_value, check.target_value) = (true.into(), true.into());

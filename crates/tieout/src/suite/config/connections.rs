@@ -5,10 +5,11 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tieout_core::names::hint;
 use tieout_core::{Error, Result};
 use tieout_db::{Backend, Connection};
 
-use super::document::{Place, hint};
+use super::document::Place;
 
 /// A connection of the config file.
 #[derive(Debug, Clone)]

@@ -3,7 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use serde::de::DeserializeOwned;
-use tieout_core::words::{listed, nearest};
+use tieout_core::names::closest;
+use tieout_core::words::listed;
 use tieout_core::{Error, Result};
 
 use super::variables::Variables;
@@ -139,8 +140,7 @@ impl<'a> Place<'a> {
     }
 
     pub(super) fn warn_of_unknown_key(&self, key: &str, known: &[&str]) {
-        let hint =
-            nearest(key, known.iter().copied()).map(|likely| format!("; the closest name is `{likely}`"));
+        let hint = closest(key, known.iter().copied()).map(|advice| format!("; {advice}"));
         let Self { document, node, path } = self;
         let warning = format!(
             "{}, line {}: the unknown key `{path}` is ignored{}",
@@ -174,14 +174,5 @@ impl std::fmt::Display for Place<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}, line {}", self.document.name, self.node.line)?;
         if self.path.is_empty() { Ok(()) } else { write!(f, ", key `{}`", self.path) }
-    }
-}
-
-/// The remedy for a name that is not among `known`.
-pub fn hint<'a>(name: &str, what: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
-    match nearest(name, known.clone()) {
-        Some(likely) => format!("the closest name is `{likely}`"),
-        None if known.clone().next().is_none() => format!("there are no {what}"),
-        None => format!("the {what} are {}", listed(known, 12)),
     }
 }

@@ -16,7 +16,7 @@ use tieout_db::Connection;
 
 pub use connections::NamedConnection;
 pub(super) use connections::find as find_connection;
-pub use document::hint;
+
 pub(super) use layout::{Case, json_schema};
 pub use server::{FailureStatus, ServerConfig};
 pub(super) use typed::boolean;
@@ -24,6 +24,7 @@ pub(super) use typed::boolean;
 use super::Suite;
 use document::Document;
 use layout::File;
+use tieout_core::names::hint;
 
 const DEFAULT_FILES: [&str; 2] = ["tieout.yml", "reconflow.yml"];
 

@@ -187,13 +187,10 @@ impl Context<'_> {
             .map(|name| name.parse())
             .transpose()
             .map_err(|error| place.key("format").blame(&error))?;
-        file.delimiter = match side.delimiter.as_deref() {
-            None => None,
-            Some("tab" | "\\t") => Some('\t'),
-            Some(text) => Some(text.parse().map_err(|_| {
-                place.key("delimiter").error("the delimiter is not one character").help("give one, or `tab`")
-            })?),
-        };
+        let misfit =
+            || place.key("delimiter").error("the delimiter is not one character").help("give one, or `tab`");
+        file.delimiter =
+            side.delimiter.map(|text| tieout_files::parse_delimiter(&text).ok_or_else(misfit)).transpose()?;
         (file.no_quotes, file.encoding, file.sheet) = (side.no_quotes, side.encoding, side.sheet);
         (file.header_line, file.no_header) = (side.header_line.map(u64::from), side.no_header);
         file.skip_footer = side.skip_footer;

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 use tieout_core::Error;
+use tieout_core::names::hint;
 
-use super::document::{Place, hint};
+use super::document::Place;
 use crate::yaml::Content;
 
 /// Structs that may be written as one string, and the field that it fills.

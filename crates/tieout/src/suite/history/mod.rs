@@ -85,7 +85,7 @@ pub fn write_reports(report: &SuiteReport, config: &ReportConfig, folder: &Path)
     Ok(Written {
         files: config.formats.iter().map(|format| (*format, own.join(format.file_name()))).collect(),
         folder: own,
-        warnings: faults.map(|error| in_one_line(&error)).collect(),
+        warnings: faults.map(|error| error.in_one_line()).collect(),
     })
 }
 
@@ -119,12 +119,4 @@ fn cannot_write(folder: &Path, error: &io::Error) -> Error {
     Error::io("write the reports", error)
         .at(folder.display())
         .help("choose another folder with `report.output_dir` or --output-dir")
-}
-
-fn in_one_line(error: &Error) -> String {
-    let (cause, details) = error.lines();
-    details.fold(cause.to_owned(), |line, (label, text)| match label {
-        "in" => format!("{line} ({text})"),
-        _ => format!("{line}; {text}"),
-    })
 }

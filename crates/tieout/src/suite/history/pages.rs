@@ -1,10 +1,9 @@
 //! `latest.html` and `index.html`. They are renewed whichever formats were chosen: a stale one would mislead.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
-use tieout_core::{Control, Error, Result, RunRecord, SuiteReport};
+use tieout_core::{Error, Result, RunRecord, SuiteReport};
 use tieout_files::Staged;
 use tieout_render::html;
 
@@ -59,7 +58,5 @@ fn replace(path: &Path, page: &str) -> Result<()> {
     if path.is_symlink() {
         fs::remove_file(path).map_err(|error| Error::io("replace a link", &error).at(path.display()))?;
     }
-    let (staged, mut file) = Staged::create(path)?;
-    file.write_all(page.as_bytes()).map_err(|error| staged.failed(&error))?;
-    Staged::commit(vec![staged], None, &Control::default())
+    Staged::write(path, page.as_bytes())
 }

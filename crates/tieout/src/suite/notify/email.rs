@@ -9,7 +9,8 @@ use lettre::{Message, SmtpTransport, Transport};
 use tieout_render::notice::Notice;
 
 use super::Notification;
-use tieout_db::http::{system_roots, timed_out};
+use tieout_db::http::timed_out;
+use tieout_db::system_roots;
 
 const SUBJECT: &str = "[tieout] {status}: {name}";
 /// Encoded, this stays below the 10 MB at which Postfix refuses the whole mail by default.
