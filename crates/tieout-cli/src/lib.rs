@@ -7,6 +7,8 @@ mod delta;
 mod diff;
 mod drivers;
 mod flags;
+#[cfg(unix)]
+mod last_resort;
 mod man;
 mod mcp;
 mod profile;
@@ -108,6 +110,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
     // Panics, such as a decoder's on a corrupt file, are caught and shown as errors.
     std::panic::set_hook(Box::new(|_| ()));
+    #[cfg(unix)]
+    last_resort::install();
     let command = || match cli.command {
         Command::Diff(flags) => diff::run(flags),
         Command::Compare(flags) => compare::run(flags),
@@ -125,7 +129,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Man(flags) => man::run(flags),
         Command::Version => print(concat!(env!("CARGO_PKG_VERSION"), "\n")).map(|()| exit::AGREED),
     };
-    tieout_core::parallel::catch_panic(Error::internal, command).unwrap_or_else(|error| {
+    let outcome = tieout_core::parallel::catch_panic(Error::internal, command);
+    // A thread that is stuck in a read still has its files.
+    tieout_core::unfinished::remove_all();
+    outcome.unwrap_or_else(|error| {
         show_error(&error);
         if error.kind() == ErrorKind::Cancelled { exit::INTERRUPTED } else { exit::COULD_NOT_RUN }
     })

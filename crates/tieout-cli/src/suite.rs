@@ -46,7 +46,8 @@ pub(crate) fn init(InitFlags { path, force, schema }: InitFlags) -> Result<u8> {
     if force {
         Staged::write(&path, STARTER)?;
     } else {
-        std::fs::File::create_new(&path).and_then(|mut file| file.write_all(STARTER)).map_err(failed)?;
+        let written = std::fs::File::create_new(&path).map_err(failed)?.write_all(STARTER);
+        written.inspect_err(|_| drop(std::fs::remove_file(&path))).map_err(failed)?;
     }
     print(&terminal::remark(
         "wrote:",
@@ -117,7 +118,7 @@ pub(crate) fn validate(ValidateFlags { config, no_connect }: ValidateFlags) -> R
 
 #[derive(Args)]
 #[command(
-    after_help = "Exit code: 0 if every check passed, 1 if one failed or could not run, 2 if the suite could not start or a connection was lost."
+    after_help = "Exit code: 0 if every check passed, 1 if one failed or could not run, 2 if the suite could not start, a connection was lost, a file changed or the disk was full."
 )]
 pub(crate) struct RunFlags {
     #[command(flatten)]
@@ -213,6 +214,14 @@ pub(crate) fn exit_code(report: &SuiteReport, fail_on_warning: bool) -> u8 {
         let error =
             Error::new(tieout::ErrorKind::Connection, "a connection was lost, so the result is incomplete");
         show_error(&error.at(&pair.name).help("run again"));
+        return exit::COULD_NOT_RUN;
+    }
+    if let Some(pair) = report.pairs.iter().find(|pair| pair.disturbed) {
+        let failed = pair.checks.iter().find(|check| check.status == CheckStatus::Error);
+        let why = failed.map_or(String::new(), |check| format!(": {}", check.message));
+        show_error(
+            &Error::new(tieout::ErrorKind::Io, format!("the result is incomplete{why}")).at(&pair.name),
+        );
         return exit::COULD_NOT_RUN;
     }
     let limit = if fail_on_warning { CheckStatus::Warn } else { CheckStatus::Fail };

@@ -10,7 +10,7 @@ use tieout::Control;
 /// Runs that end sooner than this show no bar.
 const PATIENCE: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
-/// How long a cancelled run gets to remove its unfinished output.
+/// How long a cancelled run gets to end by itself.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Does `work` so that Ctrl-C cancels it, and unless `quiet` with a progress bar.
@@ -25,8 +25,10 @@ fn cancel_on_signal(control: &Control) {
     // Without the handler a signal still ends the process, which is all that is lost.
     let _ = ctrlc::set_handler(move || {
         control.cancel();
-        // While opening, the run may be waiting on a silent pipe, and has written nothing yet.
+        // While opening, the run may be waiting on a silent pipe.
         std::thread::sleep(if control.progress().step == "opening" { TICK } else { GRACE });
+        control.check().err().iter().for_each(crate::show_error);
+        tieout_core::unfinished::remove_all();
         std::process::exit(crate::exit::INTERRUPTED.into());
     });
 }

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use crate::data::Instants;
 use crate::spec::Gap;
 use crate::spelling::{Grammar, Spelling, parse_interval, parse_iso, parse_span};
 use crate::value::nested::Structure;
@@ -19,6 +20,8 @@ pub(crate) struct Rule {
     pub spellings: [Spelling; 2],
     pub zones: [Zones; 2],
     pub structure: Structure,
+    /// Where a side holds typed dates, which the other may have to write as strings.
+    pub instants: Instants,
     pub trim: bool,
     pub ignore_case: bool,
     pub empty_is_null: bool,
@@ -198,7 +201,9 @@ impl Rule {
             Cell::Timestamp { nanos, zoned: false } => on_wall(nanos, true),
             Cell::Time(nanos) | Cell::Duration(nanos) => Value::Span(nanos),
             Cell::Boolean(value) => Value::Boolean(value),
-            Cell::Json(json) => self.structure.canonical(json).map_or(as_text(json.into()), Value::Nested),
+            Cell::Json(json) => {
+                self.structure.canonical(json, &self.instants).map_or(as_text(json.into()), Value::Nested)
+            }
         };
         Reading { value, needed: None }
     }
@@ -251,7 +256,7 @@ impl Rule {
             let (moment, respelled) = parse_iso(text).map(|moment| (moment, false)).or_else(by_pattern)?;
             Some((Value::Instant(moment.instant(&self.zones[side.index()])?), respelled))
         };
-        let nested = || Some((Value::Nested(self.structure.canonical(text)?), false));
+        let nested = || Some((Value::Nested(self.structure.canonical(text, &self.instants)?), false));
         let boolean = |words| parse_boolean(text, words).map(|value| (Value::Boolean(value), false));
         let span = || parse_span(text).map(|nanos| (Value::Span(nanos), false));
         // Under a decimal comma, `1.000` is a thousand.

@@ -4,11 +4,13 @@
 
 pub mod data;
 pub mod engine;
+pub mod limits;
 pub mod measure;
 pub mod names;
 pub mod parallel;
 pub mod spill;
 pub mod typing;
+pub mod unfinished;
 pub mod value;
 pub mod words;
 

@@ -6,6 +6,9 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::{Error, Result};
 
+/// As much as the main thread has. Decoders recurse through nested columns, in large frames.
+const STACK_BYTES: usize = 8 << 20;
+
 /// Where a task came from: which source, and its place in that source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TaskId {
@@ -49,7 +52,12 @@ pub fn for_each<T, S: Send>(
     let outcomes = std::thread::scope(|scope| {
         let worker = &worker;
         // A thread that cannot be started only makes the run slower.
-        let spawn = |number| std::thread::Builder::new().spawn_scoped(scope, move || worker(number)).ok();
+        let spawn = |number| {
+            std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, move || worker(number))
+                .ok()
+        };
         let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         let mut outcomes = vec![worker(0)];
         let died = |_| Err((TaskId { source: 0, index: 0 }, Error::internal("a worker thread died")));

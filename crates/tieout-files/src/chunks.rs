@@ -2,15 +2,15 @@
 
 use std::io::Read;
 
-use tieout_core::{Error, Result};
+use tieout_core::{Error, Result, limits};
 
 use crate::origin::Stream;
 use crate::text::Text;
 
 /// Small enough that a chunk and what is parsed from it stay in the processor's cache.
 const CHUNK_BYTES: usize = 256 << 10;
-/// An open quote would otherwise draw the whole file into memory.
-pub(crate) const MAX_RECORD_BYTES: usize = 64 << 20;
+/// The longest record, and what it takes to see that it has ended.
+pub(crate) const MAX_RECORD_BYTES: usize = limits::RECORD.most + 4;
 /// Spare capacity after each chunk, so that a parser can pad it without moving it.
 pub(crate) const SPARE_BYTES: usize = 128;
 
@@ -70,7 +70,7 @@ impl<'a, F: FnMut(&[u8]) -> Option<usize>> Chunks<'a, F> {
     fn read(&mut self, mut stream: Stream) -> Result<Chunk> {
         let mut bytes = std::mem::take(&mut self.rest);
         loop {
-            let wanted = CHUNK_BYTES.max(bytes.len());
+            let wanted = CHUNK_BYTES.max(bytes.len()).min(MAX_RECORD_BYTES.saturating_sub(bytes.len()));
             bytes.reserve_exact(wanted + SPARE_BYTES);
             let count = stream
                 .by_ref()
@@ -109,6 +109,5 @@ impl<F: FnMut(&[u8]) -> Option<usize>> Iterator for Chunks<'_, F> {
 }
 
 pub(crate) fn record_too_long() -> Error {
-    Error::input(format!("a record is longer than {} MiB", MAX_RECORD_BYTES >> 20))
-        .help("look for a quote or a bracket that is opened there and never closed")
+    limits::RECORD.exceeded()
 }

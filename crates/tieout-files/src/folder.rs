@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tieout_core::data::{
-    Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage, guarded, guarded_parts,
+    Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage, Titles, guarded,
+    guarded_parts,
 };
 use tieout_core::parallel;
 use tieout_core::spill::Scratch;
 use tieout_core::words::{counted, listed};
-use tieout_core::{Error, Finding, Result, Severity};
+use tieout_core::{Error, Finding, Result, Severity, limits};
 
 use crate::locate::open_file;
-use crate::{FileOptions, Tree, header};
+use crate::{FileOptions, Tree};
 
 /// Findings about single files that are shown before the rest are only counted.
 const LISTED_FINDINGS: usize = 10;
@@ -114,7 +115,7 @@ impl Folder {
             }
         }
         self.members.push(Member { file, sources });
-        header::check_width(self.columns.len()).map_err(|error| error.at(&self.name))
+        limits::COLUMNS.check(self.columns.len()).map_err(|error| error.at(&self.name))
     }
 
     fn report_gaps(&mut self) {
@@ -175,15 +176,16 @@ impl Dataset for Folder {
 
     fn facts(&self) -> Facts {
         let (mut blank_rows, mut found) = (0, Vec::<(Finding, Vec<&str>)>::new());
-        let mut unlisted = 0;
+        let (mut unlisted, mut worst_unlisted, mut titles) = (0, Severity::Info, Titles::default());
         for member in &self.members {
             let facts = member.file.facts();
             blank_rows += facts.blank_rows;
+            titles.absorb(facts.titles);
             for finding in facts.findings {
                 match found.iter().position(|(known, _)| *known == finding) {
                     Some(position) => found[position].1.push(member.file.name()),
                     None if found.len() < LISTED_FINDINGS => found.push((finding, vec![member.file.name()])),
-                    None => unlisted += 1,
+                    None => (unlisted, worst_unlisted) = (unlisted + 1, worst_unlisted.max(finding.severity)),
                 }
             }
         }
@@ -193,9 +195,13 @@ impl Dataset for Folder {
             findings.push(finding);
         }
         findings.extend((unlisted > 0).then(|| {
-            Finding::info("files", format!("{} about single files not shown", counted(unlisted, "more note")))
+            Finding::new(
+                "files",
+                worst_unlisted,
+                format!("{} about single files not shown", counted(unlisted, "more note")),
+            )
         }));
-        Facts { findings, blank_rows }
+        Facts { findings, blank_rows, titles }
     }
 
     /// As its first file is stored.

@@ -2,9 +2,7 @@
 
 use tieout_core::data::{Column, Kind};
 use tieout_core::words::{listed, make_unique};
-use tieout_core::{Error, Finding, Result};
-
-const MAX_COLUMNS: usize = 20_000;
+use tieout_core::{Finding, Result, limits};
 
 /// Untyped text columns with these names, the empty and the repeated ones renamed.
 pub(crate) fn columns(
@@ -28,21 +26,13 @@ pub(crate) fn columns(
 }
 
 pub(crate) fn rename_repeats(columns: &mut [Column], findings: &mut Vec<Finding>) -> Result<()> {
-    check_width(columns.len())?;
+    limits::COLUMNS.check(columns.len())?;
     let renamed = make_unique(columns.iter_mut().map(|column| &mut column.name));
     if !renamed.is_empty() {
         findings.push(Finding::info(
             "repeated-columns",
             format!("columns whose name repeats are called {}", listed(renamed, 5)),
         ));
-    }
-    Ok(())
-}
-
-pub(crate) fn check_width(columns: usize) -> Result<()> {
-    if columns > MAX_COLUMNS {
-        return Err(Error::input(format!("the table has more than {MAX_COLUMNS} columns"))
-            .help("check that it has one record per row, with the same names in each"));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::FieldRef;
 use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection, Storage};
-use tieout_core::{Error, Finding, Result};
+use tieout_core::{Error, Finding, Result, limits};
 
 use crate::origin::{COPY_AGAIN, Origin};
 use crate::special::Special;
@@ -63,6 +63,10 @@ impl Ipc {
 }
 
 fn broken(error: impl std::fmt::Display) -> Error {
+    // The reader gives this reason only in words.
+    if error.to_string().ends_with("DepthLimitReached") {
+        return limits::ARROW_DEPTH.exceeded();
+    }
     Error::input(format!("the Arrow file is cut off or corrupt: {error}")).help(COPY_AGAIN)
 }
 
@@ -88,7 +92,7 @@ impl Dataset for Ipc {
     }
 
     fn facts(&self) -> Facts {
-        Facts { findings: self.findings.clone(), blank_rows: 0 }
+        Facts { findings: self.findings.clone(), ..Facts::default() }
     }
 
     fn check_unchanged(&self) -> Result<()> {

@@ -29,11 +29,34 @@ enum Storage {
     /// Opened anew for each read, so that a folder of many files needs few descriptors.
     Path {
         path: PathBuf,
-        modified: Option<SystemTime>,
+        stamp: Stamp,
     },
     Copy(Arc<File>),
     /// Every request names one version of it, so it cannot change underfoot unnoticed.
     Remote(Arc<Object>),
+}
+
+/// What shows that a file was written to or replaced.
+#[derive(PartialEq, Eq)]
+struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    /// Unlike the time of modification, no program can set this back.
+    #[cfg(unix)]
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        Self {
+            size: file.len(),
+            modified: file.modified().ok(),
+            #[cfg(unix)]
+            changed: (file.ctime(), file.ctime_nsec()),
+        }
+    }
 }
 
 /// The bytes as stored. A clone reads from an offset of its own.
@@ -59,7 +82,7 @@ impl Origin {
             let mut file = File::open(path).map_err(|error| unreadable(&error).at(&name))?;
             let metadata = file.metadata().map_err(|error| unreadable(&error).at(&name))?;
             if metadata.is_file() {
-                let storage = Storage::Path { path: path.to_owned(), modified: metadata.modified().ok() };
+                let storage = Storage::Path { path: path.to_owned(), stamp: Stamp::of(&metadata) };
                 Self { name, size: metadata.len(), storage, compression: None }
             } else {
                 Self::copy(name, &mut file, scratch)?
@@ -134,7 +157,11 @@ impl Origin {
     pub(crate) fn file(&self) -> Result<Reader> {
         let file = match &self.storage {
             Storage::Path { path, .. } => {
-                Arc::new(File::open(path).map_err(|error| unreadable(&error).at(&self.name))?)
+                let failed = |error: io::Error| match error.kind() {
+                    io::ErrorKind::NotFound => changed_underfoot(),
+                    _ => unreadable(&error),
+                };
+                Arc::new(File::open(path).map_err(|error| failed(error).at(&self.name))?)
             }
             Storage::Copy(file) => Arc::clone(file),
             Storage::Remote(object) => {
@@ -173,6 +200,9 @@ impl Origin {
 
     /// The error for a read that failed.
     pub(crate) fn failed(&self, error: &io::Error) -> Error {
+        if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Error>()) {
+            return own.clone().at(&self.name);
+        }
         let compressor = match self.compression.filter(|_| error.raw_os_error().is_none()) {
             None => return unreadable(error).at(&self.name),
             Some(Compression::Gzip) => "gzip",
@@ -184,8 +214,8 @@ impl Origin {
     }
 
     pub(crate) fn check_unchanged(&self) -> Result<()> {
-        let Storage::Path { path, modified } = &self.storage else { return Ok(()) };
-        let same = |now: Metadata| now.len() == self.size && now.modified().ok() == *modified;
+        let Storage::Path { path, stamp } = &self.storage else { return Ok(()) };
+        let same = |now: Metadata| Stamp::of(&now) == *stamp;
         if path.metadata().is_ok_and(same) { Ok(()) } else { Err(changed_underfoot().at(&self.name)) }
     }
 }

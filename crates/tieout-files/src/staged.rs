@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 use tempfile::{NamedTempFile, TempPath};
+use tieout_core::unfinished::Unfinished;
 use tieout_core::{Control, Error, Result};
 
 const PREFIX: &str = ".tieout-";
@@ -14,6 +15,7 @@ const PREFIX: &str = ".tieout-";
 pub struct Staged {
     path: PathBuf,
     unfinished: NamedTempFile,
+    _listed: Unfinished,
 }
 
 impl Staged {
@@ -35,7 +37,7 @@ impl Staged {
         let unfinished =
             builder.prefix(PREFIX).tempfile_in(folder(&path)).map_err(|error| failed(&path, &error))?;
         let file = unfinished.as_file().try_clone().map_err(|error| failed(&path, &error))?;
-        Ok((Self { path, unfinished }, file))
+        Ok((Self { path, _listed: Unfinished::new(unfinished.path()), unfinished }, file))
     }
 
     /// Starts the file that will be `path`, with all that it is to hold.
@@ -86,7 +88,7 @@ fn replace(
         undo.extend(set_aside(path)?.map(|earlier| (path.to_owned(), Some(earlier))));
     }
     let mut files = files.into_iter().peekable();
-    while let Some(Staged { path, unfinished }) = files.next() {
+    while let Some(Staged { path, unfinished, _listed }) = files.next() {
         // Nothing can fail after the last rename, so that one needs no way back.
         if files.peek().is_some() {
             undo.push((path.clone(), set_aside(&path)?));

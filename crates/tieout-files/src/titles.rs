@@ -6,6 +6,7 @@
 
 use std::collections::HashMap;
 
+use tieout_core::data::Titles;
 use tieout_core::value::looks_like_data;
 use tieout_core::{Finding, Severity};
 
@@ -74,6 +75,10 @@ impl Line {
     fn is_like_row(&self, header: &Self) -> bool {
         self.weight() > 1 && !self.is_prose(header) && !self.is_caption()
     }
+
+    fn heads_typed_columns(&self, below: &[Self]) -> bool {
+        self.is_labels() && (0..self.cells.len()).any(|column| heads_data(self, column, below))
+    }
 }
 
 /// The commonest number of cells in a line, the larger on a tie, and how many lines have it.
@@ -132,7 +137,7 @@ fn is_convincing(above: &[Line], line: &Line, below: &[Line]) -> bool {
     {
         return false;
     }
-    let heads_typed_columns = line.is_labels() && (0..line.cells.len()).any(|at| heads_data(line, at, below));
+    let heads_typed_columns = line.heads_typed_columns(below);
     let narrower = above.iter().all(|title| title.span() < line.span() || title.is_prose(line));
     if line.weight() == widest_above {
         return line.after_blank && heads_typed_columns && !above.iter().any(|title| title.is_like_row(line));
@@ -202,4 +207,32 @@ pub(crate) fn skipped(guessed: &[Line], header: &Line, unit: &str) -> Option<Fin
     } else {
         Finding::info("skipped-title", message)
     })
+}
+
+/// What must be held against the other side, if the header was found at `position` of `lines`.
+pub(crate) fn passed_over(lines: &[Line], position: usize) -> Titles {
+    let mut titles = Titles::default();
+    let (above @ [_, rest @ ..], [header, below @ ..]) = lines.split_at(position) else { return titles };
+    let is_typed = header.heads_typed_columns(below);
+    // Nothing but its place tells this header from a row, and the first line would do as well.
+    let may_be_a_row =
+        !is_typed && !header.after_blank && above.iter().all(|line| line.cells.len() == header.cells.len());
+    let is_marked = |line: &Line| line.is_caption() || line.is_comment();
+    let is_surely_a_title = |line: &Line| {
+        let is_set_apart = header.after_blank && (line.is_phrase() || line.cells.len() < header.cells.len());
+        is_typed && (is_marked(line) || is_set_apart) && !line.is_like_row(header)
+    };
+    let possible_rows =
+        rest.iter().filter(|line| !is_surely_a_title(line)).chain(may_be_a_row.then_some(header));
+    for (position, line) in possible_rows.enumerate() {
+        let mut cells: Vec<_> = line.cells[..line.span()].iter().map(String::as_str).collect();
+        // Columns may come in any order.
+        if line.number == header.number {
+            cells.sort_unstable();
+        }
+        titles.add_possible_row(position, &cells);
+    }
+    titles.are_guessed = true;
+    titles.are_in_doubt = may_be_a_row && !rest.iter().all(is_marked);
+    titles
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use datafusion::common::{DFSchema, TableReference};
 use datafusion::error::Result as Planned;
+use datafusion::execution::disk_manager::DiskManagerBuilder;
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{SessionState, SessionStateBuilder};
@@ -21,6 +22,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::errors::{external, of_running};
 use crate::merge::MergeJoins;
+use crate::spill::ScratchFiles;
 use crate::statement::Statement;
 use crate::table::Table;
 
@@ -42,11 +44,12 @@ impl Engine {
         options.execution.sort_spill_reservation_bytes = 2 << 20;
         // Both sides may run a query, and the kernel needs the rest.
         let memory = (scratch.memory_limit() / 4).max(LEAST_MEMORY);
+        let disk = DiskManagerBuilder::default()
+            .with_temp_file_factory(Arc::new(ScratchFiles(scratch.clone())))
+            .with_max_spill_merge_fan_in(8);
         let environment = RuntimeEnvBuilder::new()
             .with_memory_pool(Arc::new(FairSpillPool::new(memory.try_into().unwrap_or(usize::MAX))))
-            .with_temp_file_path(scratch.folder())
-            .with_max_temp_directory_size(u64::MAX)
-            .with_max_spill_merge_fan_in(8)
+            .with_disk_manager_builder(disk)
             .build_arc()
             .map_err(|error| of_running(&error))?;
         let state = SessionStateBuilder::new()

@@ -66,8 +66,10 @@ pub(crate) fn of_running(error: &DataFusionError) -> Error {
     own(error).unwrap_or_else(|| match error.find_root() {
         DataFusionError::ResourcesExhausted(_) => Error::usage("the query needs more memory than it may use")
             .help("raise --memory-limit, or select fewer columns"),
-        DataFusionError::IoError(error) => Error::io("use the temporary folder", error)
-            .help("free some space there, or choose another with --temp-dir"),
+        DataFusionError::IoError(error) => cannot_spill(error),
+        DataFusionError::ArrowError(fault, _) if let ArrowError::IoError(_, error) = &**fault => {
+            cannot_spill(error)
+        }
         DataFusionError::ArrowError(fault, _) if matches!(**fault, ArrowError::DivideByZero) => {
             Error::input("the SQL divides by zero").help("divide by nullif(x, 0) to get NULL there")
         }
@@ -75,6 +77,11 @@ pub(crate) fn of_running(error: &DataFusionError) -> Error {
             .found(&root.message())
             .help("check its casts and arithmetic; try_cast gives NULL for a value that does not fit"),
     })
+}
+
+fn cannot_spill(error: &std::io::Error) -> Error {
+    Error::io("use the temporary folder", error)
+        .help("free some space there, or choose another with --temp-dir")
 }
 
 /// For a column of text that the SQL uses as numbers or dates.

@@ -19,6 +19,7 @@ use tieout_core::spill::{Block, Scratch};
 use tieout_core::{Finding, Result, parallel};
 
 use crate::carry::{Carrier, table_of};
+use crate::depth;
 use crate::engine::Engine;
 use crate::errors::of_running;
 use crate::table::Reading;
@@ -76,7 +77,7 @@ pub(crate) fn open(
     let parts = vec![guarded_parts(&*table, &reading.columns)?];
     let by_thread = parallel::for_each(scratch.threads(), parts, Vec::new, |masks, id, part| {
         let mut kept = BooleanBufferBuilder::new(0);
-        guarded(table.name(), || {
+        let read = || {
             part.read(None, &mut |batch| {
                 kept.append_buffer(
                     &apply(&*test, &reading.convert(&batch, 0..batch.rows)?)
@@ -84,7 +85,8 @@ pub(crate) fn open(
                 );
                 Ok(ControlFlow::Continue(()))
             })
-        })?;
+        };
+        depth::with_room(|| guarded(table.name(), read))?;
         let kept = kept.finish();
         let bits = (kept.count_set_bits() < kept.len()).then(|| scratch.keep(kept.values())).transpose()?;
         masks.push((id.index, Mask { rows: kept.len(), kept: kept.count_set_bits(), bits }));

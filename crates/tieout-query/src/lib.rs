@@ -6,6 +6,7 @@
 //! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
 
 mod carry;
+mod depth;
 mod engine;
 mod errors;
 mod exact;
@@ -14,6 +15,7 @@ mod literals;
 mod merge;
 mod operands;
 mod result;
+mod spill;
 mod statement;
 mod table;
 
@@ -27,9 +29,6 @@ use crate::carry::Carried;
 use crate::engine::Engine;
 use crate::statement::Statement;
 use crate::table::Table;
-
-/// Planning recurses as deep as the SQL nests.
-const PLANNER_STACK: usize = 64 << 20;
 
 /// The only tables that SQL can name, and how their text is meant.
 pub struct Catalog<'a> {
@@ -45,7 +44,7 @@ pub struct Catalog<'a> {
 pub fn select(sql: &str, catalog: &Catalog<'_>, scratch: &Scratch) -> Result<Box<dyn Dataset>> {
     std::thread::scope(|scope| {
         let work = || parallel::catch_panic(Error::internal, || plan_and_open(sql, catalog, scratch));
-        let planner = std::thread::Builder::new().stack_size(PLANNER_STACK).spawn_scoped(scope, work);
+        let planner = std::thread::Builder::new().stack_size(depth::stack_for(sql)).spawn_scoped(scope, work);
         let planner = planner.map_err(|error| Error::io("start a thread", &error))?;
         planner.join().unwrap_or_else(|_| Err(Error::internal("the planner's thread died")))
     })

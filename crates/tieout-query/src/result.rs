@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch};
@@ -14,12 +14,12 @@ use tieout_core::data::{
     Batch, Cells, Column, Dataset, Description, Encoded, Facts, Kind, Parts, Rows, Spooled, Storage,
     read_in_order,
 };
-use tieout_core::parallel::lock;
 use tieout_core::spill::Scratch;
 use tieout_core::value::Cell;
 use tieout_core::{Control, Error, Finding, Locale, Result};
 
 use crate::carry::Carried;
+use crate::depth;
 use crate::engine::Engine;
 use crate::errors::of_running;
 use crate::statement::Statement;
@@ -66,23 +66,13 @@ pub(crate) fn open(
     let name = if place.is_empty() { "(query)".to_owned() } else { place };
     let description = Description { name: name.clone(), columns, ..Description::default() };
     let holds_cells = selected.iter().map(|(_, origin)| origin.is_some()).collect();
-    let query = Arc::new(Query {
-        plan,
-        holds_cells,
-        in_utc,
-        scratch: scratch.clone(),
-        running: Mutex::default(),
-        was_empty: false.into(),
-    });
+    let query =
+        Arc::new(Query { plan, holds_cells, in_utc, scratch: scratch.clone(), was_empty: false.into() });
     let fed = Arc::clone(&query);
     let feed = move |_: &[usize], rows: &mut Rows<'_>, control: &Control| {
-        fed.run(rows, control).map_err(|error| error.at(&name))
+        depth::with_room(|| fed.run(rows, control)).map_err(|error| error.at(&name))
     };
-    Ok(Box::new(Selected {
-        rows: Spooled::new(description, Arc::new(feed), scratch),
-        tables,
-        ending: Ending(query),
-    }))
+    Ok(Box::new(Selected { rows: Spooled::new(description, Arc::new(feed), scratch), tables, query }))
 }
 
 struct Query {
@@ -92,14 +82,12 @@ struct Query {
     /// The side has a time zone, which SQL has applied already.
     in_utc: bool,
     scratch: Scratch,
-    running: Mutex<()>,
     /// It ran to its end, and gave no row.
     was_empty: AtomicBool,
 }
 
 impl Query {
     fn run(&self, rows: &mut Rows<'_>, control: &Control) -> Result<()> {
-        let _running = lock(&self.running);
         control.check()?;
         let mut has_begun = false;
         let mut run = |engine: Engine, has_begun: &mut bool| {
@@ -165,16 +153,7 @@ fn has_rows(table: &dyn Dataset) -> bool {
 struct Selected {
     rows: Spooled,
     tables: Vec<Arc<dyn Dataset>>,
-    ending: Ending,
-}
-
-/// Dropped after the rows have cancelled the query, it waits until the engine has removed its files.
-struct Ending(Arc<Query>);
-
-impl Drop for Ending {
-    fn drop(&mut self) {
-        drop(lock(&self.0.running));
-    }
+    query: Arc<Query>,
 }
 
 impl Dataset for Selected {
@@ -192,13 +171,14 @@ impl Dataset for Selected {
 
     fn facts(&self) -> Facts {
         let mut facts = Facts::default();
-        if self.ending.0.was_empty.load(Ordering::Relaxed)
-            && self.tables.iter().any(|table| has_rows(&**table))
+        if self.query.was_empty.load(Ordering::Relaxed) && self.tables.iter().any(|table| has_rows(&**table))
         {
             facts.findings.push(Finding::empty_selection(false));
         }
         for table in &self.tables {
-            for mut finding in table.facts().findings {
+            let own = table.facts();
+            facts.titles.absorb(own.titles);
+            for mut finding in own.findings {
                 if self.tables.len() > 1 {
                     finding.message = format!("{} (in {})", finding.message, table.name());
                 }

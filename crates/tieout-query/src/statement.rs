@@ -13,7 +13,7 @@ use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Wor
 use tieout_core::names::hint;
 use tieout_core::{Error, Result};
 
-use crate::operands;
+use crate::{depth, operands};
 
 pub(crate) struct Statement {
     tokens: Vec<TokenWithSpan>,
@@ -96,6 +96,7 @@ impl Statement {
                 Error::usage("the SQL is not a single SELECT").help("give one SELECT; tieout only reads")
             );
         };
+        depth::check(&query)?;
         let _ = ast::visit_expressions_mut(&mut query, |expr| {
             operands::prepare(expr, empty);
             ControlFlow::<()>::Continue(())

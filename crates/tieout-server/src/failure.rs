@@ -11,9 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_path_to_error::Segment;
 use tieout::{Error, ErrorKind};
-
-/// Bytes in a body that is not an upload.
-pub(crate) const BODY_LIMIT: usize = 1 << 20;
+use tieout_core::limits;
 
 /// What a handler returns.
 pub(crate) type Reply<T> = Result<T, Failure>;
@@ -96,7 +94,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
 
     async fn from_request(request: Request, state: &S) -> Reply<Self> {
         let bytes = Bytes::from_request(request, state).await.map_err(|refusal| match refusal.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => Failure::new(status, "the body is larger than 1 MiB"),
+            status @ StatusCode::PAYLOAD_TOO_LARGE => Failure::new(status, limits::REQUEST.cause()),
             status => Failure::new(status, refusal.body_text()),
         })?;
         let not_json = |why: String| Flaw { loc: vec!["body".into()], msg: why, r#type: "json_invalid" };

@@ -16,7 +16,7 @@ use tokio::runtime::Runtime;
 use crate::access::{self, Access};
 use crate::app::{App, Shared};
 use crate::config::Config;
-use crate::failure::{BODY_LIMIT, Failure};
+use crate::failure::Failure;
 use crate::jobs::Jobs;
 use crate::jobs::store::Store;
 use crate::queue::Queue;
@@ -157,7 +157,7 @@ fn routes(app: &App) -> Router {
         .method_not_allowed_fallback(async || {
             Failure::new(StatusCode::METHOD_NOT_ALLOWED, "the route does not take this method")
         })
-        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(DefaultBodyLimit::max(tieout_core::limits::REQUEST.most))
         .layer(from_fn_with_state(app.clone(), api::require_key))
         .layer(from_fn_with_state(app.clone(), access::own_site_only))
         .with_state(app.clone())

@@ -10,10 +10,12 @@ use axum::http::{StatusCode, header};
 use bytesize::ByteSize;
 use tempfile::TempDir;
 use tieout::{Error, Source};
+use tieout_core::limits::REQUEST;
+use tieout_core::unfinished::Unfinished;
 use tokio::io::AsyncWriteExt;
 
 use crate::app::App;
-use crate::failure::{BODY_LIMIT, Failure, Flaw, Reply};
+use crate::failure::{Failure, Flaw, Reply};
 use crate::queue::Place;
 
 const MOST_FIELDS: usize = 64;
@@ -25,6 +27,7 @@ pub(crate) struct Queued(pub Place, pub Upload);
 
 pub(crate) struct Upload {
     folder: TempDir,
+    _listed: Unfinished,
     files: BTreeMap<String, PathBuf>,
     texts: BTreeMap<String, String>,
 }
@@ -48,7 +51,12 @@ impl FromRequest<App> for Queued {
         #[cfg(unix)]
         folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = folder.prefix("tieout-upload-").tempdir_in(parent).map_err(cannot_keep)?;
-        let mut upload = Upload { folder, files: BTreeMap::new(), texts: BTreeMap::new() };
+        let mut upload = Upload {
+            _listed: Unfinished::new(folder.path()),
+            folder,
+            files: BTreeMap::new(),
+            texts: BTreeMap::new(),
+        };
         for number in 0..=MOST_FIELDS {
             match next(app, form.next_field()).await? {
                 Some(field) => upload.take(number, field, app).await?,
@@ -83,8 +91,11 @@ impl Upload {
             let mut text = Vec::new();
             while let Some(chunk) = next(app, field.chunk()).await? {
                 text.extend_from_slice(&chunk);
-                if text.len() > BODY_LIMIT {
-                    return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "a field is larger than 1 MiB"));
+                if text.len() > REQUEST.most {
+                    return Err(Failure::new(
+                        StatusCode::PAYLOAD_TOO_LARGE,
+                        format!("a field is larger than {REQUEST}"),
+                    ));
                 }
             }
             self.texts.insert(name, String::from_utf8_lossy(&text).into_owned());

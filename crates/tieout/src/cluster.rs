@@ -135,6 +135,7 @@ fn delimited(files: ClusterFiles, options: &FileOptions, reading: Reading<'_>) -
     let texts: Vec<_> = texts.collect::<Option<_>>().ok_or_else(|| refuse("it is not UTF-8"))?;
     let unwritable = |error| Error::io("write a temporary file", &error);
     let mut head = tempfile::NamedTempFile::new().map_err(unwritable)?;
+    let _listed = tieout_core::unfinished::Unfinished::new(head.path());
     head.write_all((texts.join("\n") + "\n").as_bytes()).map_err(unwritable)?;
     let dataset = Files::locate(head.path())?
         .open(options, reading.scratch)

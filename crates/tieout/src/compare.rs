@@ -67,7 +67,8 @@ impl Compare {
             let sides = Sides::open([&self.a, &self.b], &self.spec, &scratch)?;
             let (spec, pushdown) = (sides.keyed(&self.spec), sides.pushdown(&self.spec, &scratch));
             let (engine, inputs) = sides.with_engine(pushdown.as_ref());
-            let mut comparison = tieout_core::compare_in(engine, inputs, &spec, &self.checks, &scratch)?;
+            let comparison = tieout_core::compare_in(engine, inputs, &spec, &self.checks, &scratch);
+            let mut comparison = sides.check_unchanged().and(comparison)?;
             comparison.diff.iter_mut().for_each(|report| tieout_db::annotate(report, sides.relations()));
             Ok(comparison)
         })?;

@@ -117,7 +117,8 @@ impl Diff {
                 (_, Some(output), _) => Differences::Here(output),
                 _ => Differences::Nowhere,
             };
-            let answer = work(&sides, pushdown.as_ref(), &sides.keyed(&self.spec), &scratch, differences)?;
+            let answer = work(&sides, pushdown.as_ref(), &sides.keyed(&self.spec), &scratch, differences);
+            let answer = sides.check_unchanged().and(answer)?;
             self.control.check()?;
             here.map_or(Ok(()), Output::commit)?;
             in_cluster.map_or(Ok(()), |output| output.commit(pushdown.as_ref()))?;

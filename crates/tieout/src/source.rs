@@ -217,6 +217,11 @@ impl<'a> Sides<'a> {
         [0, 1].map(|side| Input { dataset: &*self.opened[side].dataset, locale: &self.sources[side].locale })
     }
 
+    /// Asked last, so that no answer is given on files that are no longer as they were read.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.opened.iter().try_for_each(|side| side.dataset.check_unchanged())
+    }
+
     pub(crate) fn relations(&self) -> [Option<&tieout_db::Relation>; 2] {
         [0, 1].map(|side| self.opened[side].relation.as_ref())
     }

@@ -3,17 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
+use tieout_core::limits::{CONFIG, CONFIG_DEPTH};
 use tieout_core::{Error, Result};
-
-/// A suite needs seven levels. The limit also bounds what aliases can build.
-const MAX_DEPTH: usize = 10;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub line: usize,
     pub content: Content,
     depth: usize,
+    /// Its bytes, were every alias in it written out: the text, and two for each value.
+    size: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -26,7 +26,8 @@ pub(crate) enum Content {
 
 impl Node {
     pub(crate) fn new(line: usize, content: Content) -> Self {
-        Self { line, content, depth: 0 }
+        let text = if let Content::Text(text) = &content { text.len() } else { 0 };
+        Self { line, content, depth: 0, size: text + 2 }
     }
 
     /// A list's items. Anything else stands for a list of itself.
@@ -52,14 +53,18 @@ struct Open {
 
 /// The one document in `text`, if there is one. `name` is for errors.
 pub(crate) fn parse(text: &str, name: &str) -> Result<Option<Node>> {
+    let place = |line: usize| format!("{name}, line {line}");
     let invalid = |cause: &str, line: usize| {
         Error::usage(format!("the config is not valid: {cause}"))
-            .at(format!("{name}, line {line}"))
+            .at(place(line))
             .help("check the indentation, quotes and brackets there")
     };
     let (mut open, mut anchors, mut root) = (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None);
     for step in Parser::new_from_str(text) {
-        let (event, span) = step.map_err(|error: ScanError| invalid(&error.info(), error.marker().line()))?;
+        let (event, span) = step.map_err(|error: ScanError| match error.kind() {
+            ErrorKind::RecursionLimitExceeded => CONFIG_DEPTH.exceeded().at(place(error.marker().line())),
+            _ => invalid(&error.info(), error.marker().line()),
+        })?;
         let line = span.start.line();
         let (node, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -67,7 +72,7 @@ pub(crate) fn parse(text: &str, name: &str) -> Result<Option<Node>> {
                     && tag.is_none()
                     && ["", "~", "null", "Null", "NULL"].contains(&&*value);
                 let content = if is_null { Content::Null } else { Content::Text(value.into()) };
-                (Node { line, content, depth: 0 }, anchor_id)
+                (Node::new(line, content), anchor_id)
             }
             Event::Alias { anchor_id, .. } => (
                 anchors.get(&anchor_id).cloned().ok_or_else(|| invalid("an alias refers to itself", line))?,
@@ -80,12 +85,13 @@ pub(crate) fn parse(text: &str, name: &str) -> Result<Option<Node>> {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(Open { line, anchor, items }) = open.pop() else { continue };
                 let depth = 1 + items.iter().map(|item| item.depth).max().unwrap_or(0);
+                let size = items.iter().map(|item| item.size).fold(2, usize::saturating_add);
+                CONFIG_DEPTH.check(depth).and(CONFIG.check(size)).map_err(|error| error.at(place(line)))?;
                 let content = match event {
-                    _ if depth > MAX_DEPTH => return Err(invalid("it is nested too deeply", line)),
                     Event::SequenceEnd { .. } => Content::List(items.into()),
                     _ => map(&items).map_err(|(cause, line)| invalid(&cause, line))?,
                 };
-                (Node { line, content, depth }, anchor)
+                (Node { line, content, depth, size }, anchor)
             }
             _ => continue,
         };
@@ -102,6 +108,7 @@ pub(crate) fn parse(text: &str, name: &str) -> Result<Option<Node>> {
 /// A map of alternating keys and values; `<<` brings in another map's entries.
 fn map(items: &[Node]) -> Result<Content, (String, usize)> {
     let (mut entries, mut inherited) = (Vec::<(Rc<str>, Node)>::new(), Vec::new());
+    let mut names = HashSet::new();
     for [key, value] in items.as_chunks().0 {
         match (&key.content, &value.content) {
             (Content::Text(name), Content::Map(_) | Content::List(_)) if &**name == "<<" => {
@@ -112,7 +119,7 @@ fn map(items: &[Node]) -> Result<Content, (String, usize)> {
                     inherited.extend(more.iter().cloned());
                 }
             }
-            (Content::Text(name), _) if entries.iter().any(|(earlier, _)| earlier == name) => {
+            (Content::Text(name), _) if !names.insert(name) => {
                 return Err((format!("`{name}` is set twice"), key.line));
             }
             (Content::Text(name), _) => {

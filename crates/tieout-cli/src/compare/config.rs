@@ -79,9 +79,9 @@ impl Config {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let unreadable =
             |error| Error::io("read the config", &error).help("check the path given to --config");
-        std::fs::read(path)
+        tieout_core::limits::read_config(path)
             .map_err(unreadable)
-            .and_then(|text| Self::parse(&text))
+            .and_then(|text| Self::parse(text.as_bytes()))
             .map_err(|error| error.at(path.display()))
     }
 

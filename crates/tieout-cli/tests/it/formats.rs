@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow_array::{FixedSizeBinaryArray, RecordBatch, StringArray};
+use arrow_array::{
+    ArrayRef, FixedSizeBinaryArray, RecordBatch, StringArray, StructArray, TimestampMillisecondArray,
+};
 use arrow_schema::{DataType, Field, Schema};
 use parquet::basic::Compression;
 
@@ -108,4 +110,20 @@ fn arrow_extension_types() {
     let arrow = file("b.arrow", write::arrow_file(&batch));
     let run = diff(fixture("logical-types.parquet"), arrow, "-k token --exclude id,term,item");
     assert_eq!(run.outcome(), "same: 1 same");
+}
+
+#[test]
+fn a_string_beside_a_typed_time_in_a_nested_value_stays_a_string() {
+    let [utc, paris] = ["2024-03-01T09:00:00Z", "2024-03-01T10:00:00+01:00"];
+    let typed = |name: &str, note: &str| {
+        let at: ArrayRef = Arc::new(TimestampMillisecondArray::from(vec![1_709_283_600_000]));
+        let members = vec![("at", at), ("note", Arc::new(StringArray::from(vec![note])) as _)];
+        let rows =
+            RecordBatch::try_from_iter([("v", Arc::new(StructArray::try_from(members).unwrap()) as _)]);
+        file(name, write::parquet(&rows.unwrap(), Compression::SNAPPY))
+    };
+    let json = |note: &str| file("b.jsonl", format!(r#"{{"v": {{"at": "{paris}", "note": "{note}"}}}}"#));
+    let code = |b| diff(typed("a.parquet", utc), b, "").code;
+    assert_eq!([json(utc), typed("b.parquet", utc)].map(code), [Some(0); 2]);
+    assert_eq!([json(paris), typed("b.parquet", paris)].map(code), [Some(1); 2]);
 }

@@ -16,10 +16,14 @@ mod dialects;
 mod embedded;
 mod errors;
 mod explain;
+#[cfg(unix)]
+mod faults;
 mod flags;
 mod folders;
 mod formats;
 mod large;
+#[cfg(unix)]
+mod limits;
 mod manual;
 mod mcp;
 mod output;

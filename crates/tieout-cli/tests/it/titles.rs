@@ -1,7 +1,7 @@
 //! Lines above the header are skipped. Rows never are, however like titles they look.
 
 use crate::support::write::xlsx;
-use crate::support::{diff, diff_csv, file};
+use crate::support::{Folder, diff, diff_csv, file};
 
 const TYPED: &str = "id,name,amount\n1,Ann,5\n2,Bob,6\n";
 const TEXT: &str = "name,city\nAnn,Paris\nBob,Rome\n";
@@ -86,4 +86,60 @@ fn skipping_what_may_be_a_table_is_a_warning_until_confirmed() {
     let sparse = diff_csv(TYPED, format!("code,,\nx7,,\n{TYPED}"), "");
     assert!(sparse.findings("skipped-title")[0].starts_with("warning"));
     assert_eq!(diff_csv(TYPED, &titled, "--header-line-b 4 --fail-on warning").outcome(), "same: 2 same");
+}
+
+/// Its header is taken for a title, and so is its first row.
+const THIN: &str = "full name,,\nAnn Lee,,\nBob,x,y\nCy,z,w\nDee,u,v\n";
+
+#[test]
+fn lines_that_are_as_likely_rows_as_titles_may_not_differ() {
+    let other = THIN.replace("Ann", "Amy");
+    let folder = Folder::with([
+        file("a.csv", THIN),
+        file("a.xlsx", xlsx(&[("Sheet", THIN)])),
+        file("a/1.csv", THIN),
+        file("b.csv", &other),
+    ]);
+    for a in ["a.csv", "a.xlsx", "a", "a.csv --where-a true", "a.csv --query-a select(x)from(t)"] {
+        let run = folder.diff(&format!("b.csv {a}"));
+        assert!(
+            run.error().contains("could be titles or rows") && run.stderr.contains("--header-line"),
+            "{a}"
+        );
+    }
+    assert_eq!(diff_csv(THIN, &other, "--header-line 1").outcome(), "different: 3 same, 1 only_a, 1 only_b");
+    assert_eq!(diff_csv(THIN, &other, "--header-line 3 --fail-on warning").outcome(), "same: 2 same");
+    assert_eq!(diff_csv(THIN, THIN, "--fail-on warning").outcome(), "same: 2 same");
+}
+
+#[test]
+fn other_skipped_lines_that_differ_and_could_be_rows_are_a_warning() {
+    for table in [
+        "full name,,\nAnn Lee,,\nBob,NA,NA\nCy,1,2\n",
+        "name,,\nAnn,,\n,,\nBob,x,y\nCy,z,w\n",
+        "name,,\nAnn,,\n,,\nBob,NA,NA\nCy,1,2\n",
+        "# name,,\n# Ann,,\nBob,x,y\nCy,z,w\n",
+        "name,,\nAnn,x,y\nCy,z,w\n",
+    ] {
+        let other = table.replace("Ann", "ANN");
+        assert!(
+            diff_csv(table, &other, "").findings("skipped-lines-differ")[0].starts_with("warning"),
+            "{table}"
+        );
+        assert!(diff_csv(table, table, "").findings("skipped-lines-differ").is_empty(), "{table}");
+
+        let suite = "pairs: [{source: {path: a.csv}, target: {path: b.csv}}]";
+        let folder = Folder::with([file("a.csv", table), file("b.csv", &other), file("tieout.yml", suite)]);
+        assert_eq!(folder.run_suite("--json").json()["summary"]["status"], "warn", "{table}");
+    }
+}
+
+#[test]
+fn plain_titles_may_differ() {
+    for titles in
+        ["Sales for March\n", "Acme\nSales for March,,\n,,\n", "# Sales\n# March\n", "Acme\nMarch\n\n"]
+    {
+        let [a, b] = [titles.to_owned(), titles.replace("March", "April")].map(|titles| titles + TYPED);
+        assert_eq!(diff_csv(a, b, "--fail-on warning").outcome(), "same: 2 same", "{titles}");
+    }
 }

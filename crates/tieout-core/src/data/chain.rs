@@ -72,6 +72,7 @@ impl Dataset for Chain<'_> {
         for facts in self.links.iter().map(|(dataset, _)| dataset.facts()) {
             all.findings.extend(facts.findings);
             all.blank_rows += facts.blank_rows;
+            all.titles.absorb(facts.titles);
         }
         all
     }

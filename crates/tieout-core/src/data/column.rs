@@ -2,6 +2,7 @@
 
 use arrow_schema::DataType;
 
+use super::Instants;
 use crate::value::Cell;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,8 +21,8 @@ pub struct Column {
     pub fractional: bool,
     /// Somewhere inside its nested values are maps, whose NULL entries are not absent ones.
     pub holds_maps: bool,
-    /// Somewhere inside its nested values are dates or times.
-    pub holds_instants: bool,
+    /// Where inside its nested values there are dates or times.
+    pub instants: Instants,
     /// Its numbers are what its store makes of a boolean, so text may say `true` for 1.
     pub may_be_boolean: bool,
     /// Its cells are calendar intervals, as text.
@@ -62,7 +63,7 @@ impl Column {
             scale: 0,
             fractional: false,
             holds_maps: false,
-            holds_instants: false,
+            instants: Instants::default(),
             may_be_boolean: false,
             holds_intervals: false,
         }
@@ -116,7 +117,11 @@ impl Column {
             fractional: scale > 0 || data_type.is_floating(),
             holds_intervals: matches!(data_type, Interval(_)),
             holds_maps: holds(|inner| matches!(inner, Map(..))),
-            holds_instants: holds(|inner| matches!(inner, Date32 | Date64 | Timestamp(..))),
+            instants: if kind == Kind::Nested {
+                Instants::of_arrow(data_type, &mut || false)
+            } else {
+                Instants::default()
+            },
             ..Self::typed(name, kind)
         }
     }
@@ -129,7 +134,7 @@ impl Column {
         self.scale = self.scale.max(other.scale);
         self.fractional |= other.fractional;
         self.holds_maps |= other.holds_maps;
-        self.holds_instants |= other.holds_instants;
+        self.instants = [&self.instants, &other.instants].into_iter().cloned().collect();
     }
 }
 

@@ -4,9 +4,12 @@ mod arrow;
 mod cells;
 mod chain;
 mod column;
+mod in_hand;
+mod instants;
 mod narrow;
 mod packed;
 mod spooled;
+mod titles;
 
 use std::ops::ControlFlow;
 
@@ -15,8 +18,12 @@ pub use arrow_buffer::BooleanBuffer as Selection;
 pub use cells::{Cells, Encoded, Ticks};
 pub use chain::Chain;
 pub use column::{Column, Kind};
+pub use in_hand::InHand;
+pub use instants::Instants;
+pub(crate) use instants::Places;
 pub use packed::{Packed, Rows};
 pub use spooled::{Description, Feed, Spooled};
+pub use titles::Titles;
 
 use crate::parallel::catch_panic;
 use crate::{Error, Finding, Result};
@@ -91,6 +98,7 @@ pub struct Facts {
     pub findings: Vec<Finding>,
     /// Skipped lines that could also have been rows of nothing but NULLs.
     pub blank_rows: u64,
+    pub titles: Titles,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -113,9 +121,14 @@ impl Storage {
     }
 }
 
+const CHANGED: &str = "the data changed while it was being compared";
+
 pub fn changed_underfoot() -> Error {
-    Error::input("the data changed while it was being compared")
-        .help("run again once nothing is writing to it")
+    Error::input(CHANGED).help("run again once nothing is writing to it")
+}
+
+pub fn is_changed_underfoot(error: &Error) -> bool {
+    error.lines().0 == CHANGED
 }
 
 /// Runs a decoder. Some panic on corrupt input, which is the input's fault and must name it.
@@ -124,7 +137,7 @@ pub fn guarded<T>(name: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
         Error::input(format!("the data cannot be decoded: {cause}"))
             .help("it is probably corrupt; export it again")
     };
-    catch_panic(corrupt, decode).map_err(|error| match error.kind() {
+    InHand::during(name, || catch_panic(corrupt, decode)).map_err(|error| match error.kind() {
         crate::ErrorKind::Cancelled => error,
         _ => error.at(name),
     })

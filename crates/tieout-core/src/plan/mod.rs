@@ -84,7 +84,10 @@ impl Plan {
         if !leniency.may_share_nothing {
             pairing.check_shared()?;
         }
-        let mut findings = Vec::new();
+        let [a, b] = inputs.map(|input| input.dataset);
+        let titles = a.facts().titles.weigh(&b.facts().titles);
+        let mut findings =
+            Vec::from_iter(titles.map_err(|error| error.at(format!("{} and {}", a.name(), b.name())))?);
         for side in Side::BOTH {
             for &position in &pairing.unpaired[side.index()] {
                 findings.push(report_unpaired(inputs, side, position, &pairing, control)?);

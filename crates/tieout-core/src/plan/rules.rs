@@ -117,10 +117,8 @@ fn default_rule(spec: &Spec, a: &Column, b: &Column, null_words: &Arc<[String]>)
         text_as,
         spellings: Default::default(),
         zones: Default::default(),
-        structure: Structure {
-            keep_null_members: a.holds_maps && b.holds_maps,
-            read_instants: a.holds_instants || b.holds_instants,
-        },
+        structure: Structure { keep_null_members: a.holds_maps && b.holds_maps },
+        instants: [&a.instants, &b.instants].into_iter().cloned().collect(),
         trim: spec.trim,
         ignore_case: spec.ignore_case,
         empty_is_null: spec.null_equals_empty || a.empty_is_null || b.empty_is_null,

@@ -184,6 +184,9 @@ pub struct PairResult {
     pub duration_seconds: f64,
     /// Whether a check could not run because a connection was lost, which says nothing about the data.
     pub connection_lost: bool,
+    /// Likewise because a file changed during the run, or the system refused to read or write.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub disturbed: bool,
     /// In the order that they ran.
     pub checks: Vec<CheckResult>,
     /// The filters, exclusions, rules and tolerances that were in force.
@@ -210,6 +213,7 @@ impl PairResult {
             status: checks.iter().map(|check| check.status).max().unwrap_or(CheckStatus::Skip),
             duration_seconds: seconds(elapsed),
             connection_lost: false,
+            disturbed: false,
             checks,
             settings: BTreeMap::new(),
             snapshots: Vec::new(),

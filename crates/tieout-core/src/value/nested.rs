@@ -6,18 +6,14 @@ use jiter::{Jiter, Peek};
 
 use super::time::Zones;
 use super::{Cell, Number, Value};
-use crate::spelling;
-
-/// Deeper values are compared as text, so that input cannot exhaust the stack.
-const MAX_DEPTH: usize = 128;
+use crate::data::{Instants, Places};
+use crate::{limits, spelling};
 
 /// What the two sides' types make of a nested value.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Structure {
     /// Both sides can tell a NULL member from an absent one.
     pub keep_null_members: bool,
-    /// A side holds typed dates, which the other may have to write as strings.
-    pub read_instants: bool,
 }
 
 /// A parsed value, with members sorted by name and scalars in their canonical spelling.
@@ -29,28 +25,33 @@ pub(crate) enum Node {
 }
 
 impl Structure {
-    pub(crate) fn canonical(self, json: &str) -> Option<String> {
+    pub(crate) fn canonical(self, json: &str, instants: &Instants) -> Option<String> {
         let mut canonical = String::with_capacity(json.len());
-        self.parse(json)?.write(&mut canonical);
+        self.parse_with(json, instants)?.write(&mut canonical);
         Some(canonical)
     }
 
     pub(crate) fn parse(self, json: &str) -> Option<Node> {
+        self.parse_with(json, &Instants::default())
+    }
+
+    fn parse_with(self, json: &str, instants: &Instants) -> Option<Node> {
         let mut parser = Jiter::new(json.as_bytes()).with_allow_inf_nan();
-        let node = self.node(&mut parser, 0)?;
+        let node = self.node(&mut parser, &instants.places(), 0)?;
         parser.finish().ok().map(|()| node)
     }
 
-    fn node(self, parser: &mut Jiter<'_>, depth: usize) -> Option<Node> {
-        if depth > MAX_DEPTH {
+    fn node(self, parser: &mut Jiter<'_>, instants: &Places<'_>, depth: usize) -> Option<Node> {
+        // Deeper values are compared as text, so that input cannot exhaust the stack.
+        if depth > limits::JSON_DEPTH.most {
             return None;
         }
         Some(match parser.peek().ok()? {
             Peek::Array => {
-                let mut items = Vec::new();
+                let (mut items, instants) = (Vec::new(), instants.inside(None));
                 let mut next = parser.known_array().ok()?;
                 while next.is_some() {
-                    items.push(self.node(parser, depth + 1)?);
+                    items.push(self.node(parser, &instants, depth + 1)?);
                     next = parser.array_step().ok()?;
                 }
                 Node::List(items)
@@ -59,7 +60,7 @@ impl Structure {
                 let mut members = Vec::new();
                 let mut next = parser.known_object().ok()?.map(str::to_owned);
                 while let Some(name) = next {
-                    let member = self.node(parser, depth + 1)?;
+                    let member = self.node(parser, &instants.inside(Some(&name)), depth + 1)?;
                     if self.keep_null_members || !matches!(&member, Node::Scalar(text) if text == "null") {
                         members.push((name, member));
                     }
@@ -70,8 +71,8 @@ impl Structure {
             }
             Peek::String => {
                 let (text, mut scalar) = (parser.known_str().ok()?, String::new());
-                match self
-                    .read_instants
+                match instants
+                    .is_here()
                     .then(|| spelling::parse_iso(text)?.instant(&Zones::default()))
                     .flatten()
                 {

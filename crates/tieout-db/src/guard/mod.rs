@@ -11,10 +11,7 @@ pub(crate) use clock::reads_the_clock;
 pub use clock::with_now;
 pub use lexer::Syntax;
 use lexer::{Kind, Token};
-use tieout_core::{Error, Result};
-
-const MOST_DEPTH: usize = 100;
-const MOST_BYTES: usize = 1 << 20;
+use tieout_core::{Error, Result, limits};
 
 const WRITING_WORDS: [&str; 17] = [
     "insert", "update", "delete", "merge", "drop", "alter", "create", "truncate", "grant", "revoke", "exec",
@@ -157,9 +154,7 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn tokens(&self, syntax: Syntax) -> Result<Vec<Token<'a>>> {
-        if self.sql.len() > MOST_BYTES {
-            return Err(self.refuse("is longer than 1 MiB", 0));
-        }
+        limits::SQL.check(self.sql.len()).map_err(|error| error.at(format!("the {}", self.what)))?;
         if let Some(at) = self.sql.find('\0') {
             return Err(self.refuse("holds a NUL character", at));
         }
@@ -193,20 +188,20 @@ impl<'a> Subject<'a> {
             {
                 return refuse("closes a bracket that it did not open");
             }
-            if open.len() > MOST_DEPTH {
-                return refuse(&format!("nests more than {MOST_DEPTH} deep"));
-            }
+            limits::SQL_BRACKETS.check(open.len()).map_err(|error| error.at(self.place(token.start)))?;
         }
         open.last().map_or(Ok(()), |opening| Err(self.refuse("leaves a bracket open", opening.start)))
     }
 
     fn refuse(&self, flaw: &str, at: usize) -> Error {
+        Error::usage(format!("the {} was refused: it {flaw}", self.what)).at(self.place(at)).help(self.rule)
+    }
+
+    fn place(&self, at: usize) -> String {
         let before = &self.sql[..at];
         let (line, column) =
             (before.matches('\n').count() + 1, before.chars().rev().take_while(|&c| c != '\n').count() + 1);
-        Error::usage(format!("the {} was refused: it {flaw}", self.what))
-            .at(format!("the {}, line {line}, character {column}", self.what))
-            .help(self.rule)
+        format!("the {}, line {line}, character {column}", self.what)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use crate::chunks::{MAX_RECORD_BYTES, record_too_long};
 use crate::origin::Stream;
 
 pub(super) struct WithoutFooter {
@@ -22,10 +23,10 @@ impl WithoutFooter {
     fn footer_start(&self) -> usize {
         let is_blank =
             |line: &[u8]| line.iter().all(|byte| byte.is_ascii_whitespace() || b",;|\x1A".contains(byte));
-        let mut start = self.held.len() + 1;
-        let starts = self.held.rsplit(|&byte| byte == b'\n' || byte == b'\r').filter_map(|line| {
-            start -= line.len() + 1;
-            (!is_blank(line)).then_some(start)
+        let mut end = self.held.len();
+        let starts = memchr::memchr2_iter(b'\n', b'\r', &self.held).rev().filter_map(|before| {
+            let line = &self.held[before + 1..std::mem::replace(&mut end, before)];
+            (!is_blank(line)).then_some(before + 1)
         });
         starts.into_iter().nth(self.lines - 1).unwrap_or(0)
     }
@@ -34,6 +35,9 @@ impl WithoutFooter {
 impl Read for WithoutFooter {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while self.cleared.position() == self.cleared.get_ref().len() as u64 && !self.finished {
+            if self.held.len() > MAX_RECORD_BYTES {
+                return Err(io::Error::other(record_too_long()));
+            }
             let wanted = self.held.len().max(1 << 16) as u64;
             self.finished = self.source.by_ref().take(wanted).read_to_end(&mut self.held)? == 0;
             let footer = self.held.split_off(self.footer_start());

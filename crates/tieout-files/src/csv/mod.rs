@@ -87,7 +87,7 @@ impl Dataset for Csv {
             .chain(self.layout.findings.iter().cloned())
             .chain(skipped)
             .collect();
-        Facts { findings, blank_rows: blanks.like_rows }
+        Facts { findings, blank_rows: blanks.like_rows, titles: self.layout.titles.clone() }
     }
 
     fn check_unchanged(&self) -> Result<()> {

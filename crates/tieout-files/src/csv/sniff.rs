@@ -1,7 +1,8 @@
 //! Works out a delimited file's dialect, header and width from its first lines.
 
+use tieout_core::data::Titles;
 use tieout_core::value::looks_like_data;
-use tieout_core::{Error, Finding, Result};
+use tieout_core::{Error, Finding, Result, limits};
 
 use super::split::{Dialect, Escape, Fault, Splitter, pad};
 use crate::FileOptions;
@@ -23,6 +24,7 @@ pub(super) struct Layout {
     pub offset: usize,
     pub lines: Lines,
     pub findings: Vec<Finding>,
+    pub titles: Titles,
 }
 
 pub(super) fn sniff(text: &Text, options: &FileOptions, expect_tabs: bool) -> Result<Layout> {
@@ -116,7 +118,7 @@ impl Trial {
             if !blank {
                 let cell = |field: usize| {
                     let mut content = text[splitter.spans[field].range()].to_vec();
-                    let length = if splitter.escaped.contains(&field) {
+                    let length = if splitter.escaped.binary_search(&field).is_ok() {
                         dialect.unescape(&mut content)
                     } else {
                         content.len()
@@ -128,7 +130,8 @@ impl Trial {
                     number: lines.first,
                     after_blank,
                     spaced: fields > 1 && (1..fields).all(is_spaced),
-                    cells: (0..fields).map(cell).collect(),
+                    // As many as show that there are too many, even with a delimiter at the end.
+                    cells: (0..fields.min(limits::COLUMNS.most + 2)).map(cell).collect(),
                 });
                 trial.ends.push(splitter.position.min(head.len()));
             }
@@ -272,5 +275,6 @@ fn layout(
         offset,
         lines: Lines::of_file(head).after(&head[..offset]),
         findings,
+        titles: titles::passed_over(&trial.lines, position),
     })
 }

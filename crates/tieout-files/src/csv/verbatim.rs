@@ -3,7 +3,7 @@
 //! Nothing is detected or tidied: no title is skipped, no space trimmed and no width checked, and
 //! bytes that are not UTF-8 pass through. Only empty lines are left out.
 
-use tieout_core::{Error, Result};
+use tieout_core::{Error, Result, limits};
 
 use super::split::{Dialect, Fault, Span, Splitter, pad};
 use crate::chunks::{Chunk, Chunks, Lines, MAX_RECORD_BYTES};
@@ -83,7 +83,9 @@ impl Delimited {
                     let was_quoted = record.field(position, &mut content);
                     (content, was_quoted)
                 };
-                sample.records.push((0..record.width()).map(field).collect());
+                // Under a wrong dialect, one long field can seem to be millions.
+                let width = record.width().min(limits::DELTA_COLUMNS.most + 1);
+                sample.records.push((0..width).map(field).collect());
             }
             if is_whole || sample.records.len() > 1 || size > MAX_RECORD_BYTES {
                 return Ok(sample);

@@ -11,10 +11,9 @@ use tieout_core::data::{
 };
 use tieout_core::parallel::for_each;
 use tieout_core::spill::Scratch;
-use tieout_core::{Error, Result};
+use tieout_core::{Error, Result, limits};
 
 use crate::chunks::{Chunk, Chunks, Lines};
-use crate::header;
 use crate::rows::{Projection, Rows};
 use crate::text::Text;
 use records::{Framing, Records};
@@ -49,7 +48,7 @@ impl Names {
         if let Some(position) = self.find(name, expected) {
             return Ok(position);
         }
-        header::check_width(self.in_order.len() + 1)?;
+        limits::COLUMNS.check(self.in_order.len() + 1)?;
         self.positions.insert(name.to_owned(), self.in_order.len());
         self.in_order.push(name.to_owned());
         Ok(self.in_order.len() - 1)
@@ -178,7 +177,7 @@ impl Dataset for Json {
     }
 
     fn facts(&self) -> Facts {
-        Facts { findings: self.text.finding().into_iter().collect(), blank_rows: 0 }
+        Facts { findings: self.text.finding().into_iter().collect(), ..Facts::default() }
     }
 
     fn absent_is_null(&self) -> bool {

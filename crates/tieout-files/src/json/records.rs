@@ -1,8 +1,8 @@
 //! Finds the records of JSON Lines or of a JSON array, and the fields of each.
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use tieout_core::value::Cell;
-use tieout_core::{Error, Result};
+use tieout_core::{Error, Result, limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Framing {
@@ -129,7 +129,12 @@ impl Records<'_> {
         let mut invalid = |error: JiterError| {
             // A record that ends too early is best shown where it starts.
             self.position = if start + error.index >= self.text.len() { start } else { start + error.index };
-            broken(&error.error_type.to_string())
+            match error.error_type {
+                JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
+                    limits::JSON_DEPTH.exceeded()
+                }
+                flaw => broken(&flaw.to_string()),
+            }
         };
         let mut next = parser.next_object().map_err(&mut invalid)?.map(&mut locate);
         while let Some(column) = next.transpose()? {

@@ -2,8 +2,9 @@
 
 mod ahead;
 mod leaves;
+mod vet;
 
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
 use arrow_array::{BooleanArray, RecordBatch};
@@ -17,7 +18,9 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetStatisticsPolicy, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::SchemaDescriptor;
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage};
+use tieout_core::data::{
+    Batch, Cells, Column, Dataset, Emit, Facts, Instants, Kind, Part, Parts, Selection, Storage,
+};
 use tieout_core::{Error, Finding, Result};
 
 use crate::header;
@@ -41,6 +44,7 @@ pub(crate) struct Parquet {
 impl Parquet {
     pub(crate) fn open(origin: Origin) -> Result<Self> {
         ahead::fetch_footer(&origin)?;
+        vet::footer(&origin)?;
         let source = Source::new(&origin)?;
         let options = || {
             let skip = || ParquetStatisticsPolicy::SkipAll;
@@ -72,7 +76,12 @@ impl Parquet {
 
         let describe = |(field, leaves): (&Arc<Field>, &Vec<Option<Special>>)| {
             let mut column = Column::from_arrow(field.name(), field.data_type());
-            column.holds_instants |= column.kind == Kind::Nested && leaves.contains(&Some(Special::Int96));
+            if column.kind == Kind::Nested {
+                let mut leaves = leaves.iter();
+                column.instants = Instants::of_arrow(field.data_type(), &mut || {
+                    leaves.next() == Some(&Some(Special::Int96))
+                });
+            }
             if let ([Some(special)], false) = (&leaves[..], column.kind == Kind::Nested) {
                 column.kind = special.kind();
             }
@@ -150,7 +159,7 @@ impl Dataset for Parquet {
     }
 
     fn facts(&self) -> Facts {
-        Facts { findings: self.findings.clone(), blank_rows: 0 }
+        Facts { findings: self.findings.clone(), ..Facts::default() }
     }
 
     fn check_unchanged(&self) -> Result<()> {
@@ -243,7 +252,9 @@ impl ChunkReader for Source {
     type T = BufReader<Reader>;
 
     fn get_read(&self, offset: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::with_capacity(1024, self.file.at(offset)))
+        let mut reader = BufReader::with_capacity(1024, self.file.at(offset));
+        vet::page_header(reader.fill_buf()?)?;
+        Ok(reader)
     }
 
     fn get_bytes(&self, offset: u64, length: usize) -> Result<bytes::Bytes, ParquetError> {

@@ -1,6 +1,6 @@
 //! Reads one sheet's cells out of a workbook, in order, as the values that its user sees.
 
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek};
 use std::ops::ControlFlow;
 
 use calamine::{Data, DataRef, ExcelDateTime, ExcelDateTimeType, Reader, SheetType, SheetVisible, Sheets};
@@ -8,7 +8,7 @@ use tieout_core::names;
 use tieout_core::value::time::{DAY, HOUR, MINUTE, SECOND};
 use tieout_core::value::{Cell, parse_iso};
 use tieout_core::words::listed;
-use tieout_core::{Error, Result};
+use tieout_core::{Control, Error, Result};
 
 use crate::origin::{COPY_AGAIN, Origin};
 
@@ -21,11 +21,11 @@ pub(super) struct Workbook(Sheets<Box<dyn Source>>);
 pub(super) type Position = (u32, u32);
 
 impl Workbook {
-    pub(super) fn open(origin: &Origin) -> Result<Self> {
+    pub(super) fn open(origin: &Origin, control: &Control) -> Result<Self> {
         let source = || origin.file().map(|file| Box::new(BufReader::new(file)) as Box<dyn Source>);
         let is_zip = origin.head(2)? == b"PK";
         if is_zip {
-            verify_checksums(source()?).map_err(broken)?;
+            super::archive::check(origin, control)?;
         }
         let as_xlsx = calamine::Xlsx::new(source()?).map(Sheets::Xlsx);
         if matches!(as_xlsx, Err(calamine::XlsxError::Password)) {
@@ -132,16 +132,7 @@ impl Workbook {
     }
 }
 
-/// A part's checksum is tested at its last byte, and the parser stops short of that.
-fn verify_checksums(source: Box<dyn Source>) -> zip::result::ZipResult<()> {
-    let mut archive = zip::ZipArchive::new(source)?;
-    for part in 0..archive.len() {
-        io::copy(&mut archive.by_index(part)?, &mut io::sink())?;
-    }
-    Ok(())
-}
-
-fn broken(error: impl std::fmt::Display) -> Error {
+pub(super) fn broken(error: impl std::fmt::Display) -> Error {
     Error::input(format!("the workbook is cut off or corrupt: {error}")).help(COPY_AGAIN)
 }
 

@@ -4,12 +4,14 @@
 //! block = row…      row = number:u32 length:u32 cell…      up to the last cell that is filled
 //! ```
 
+mod archive;
 mod cells;
 mod choice;
 
 use std::ops::ControlFlow;
 
 use tieout_core::data::{Column, Dataset, Emit, Facts, Kind, Part, Parts, Selection, Storage};
+use tieout_core::limits::{self, Limit};
 use tieout_core::spill::{Block, Scratch};
 use tieout_core::value::{Cell, EncodedRow};
 use tieout_core::{Error, Result};
@@ -24,8 +26,7 @@ use cells::Workbook;
 const BLOCK_BYTES: usize = 256 << 10;
 
 pub(crate) struct Sheet {
-    name: String,
-    size: u64,
+    origin: Origin,
     blocks: Vec<Block>,
     /// The numbers of the rows that are data.
     body: std::ops::Range<u64>,
@@ -37,26 +38,18 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     pub(crate) fn open(origin: Origin, options: &FileOptions, scratch: &Scratch) -> Result<Self> {
-        let mut workbook = Workbook::open(&origin)?;
+        let mut workbook = Workbook::open(&origin, scratch.control())?;
         let (chosen, finding) = match &options.sheet {
             Some(wanted) => (workbook.sheet_named(wanted)?, None),
             None => choice::choose(&mut workbook)?,
         };
-        let blocks = keep_rows(&mut workbook, &chosen, scratch)?;
+        let blocks = keep_rows(&mut workbook, &chosen, limits::workbook(origin.size), scratch)?;
         if blocks.is_empty() {
             return Err(Error::input(format!("the sheet `{chosen}` is empty"))
                 .help("a table without rows still has a header; choose another sheet with --sheet"));
         }
-        let facts = Facts { findings: finding.into_iter().collect(), blank_rows: 0 };
-        let mut sheet = Self {
-            size: origin.size,
-            name: origin.name,
-            blocks,
-            body: 0..0,
-            left: 0,
-            columns: Vec::new(),
-            facts,
-        };
+        let facts = Facts { findings: finding.into_iter().collect(), ..Facts::default() };
+        let mut sheet = Self { origin, blocks, body: 0..0, left: 0, columns: Vec::new(), facts };
         sheet.lay_out(options).map(|()| sheet)
     }
 
@@ -126,6 +119,7 @@ impl Sheet {
             .count();
         self.body = body;
 
+        self.facts.titles = titles::passed_over(&lines, position);
         let findings = &mut self.facts.findings;
         findings.extend(titles::skipped(&lines[..position], first, "row").filter(|_| !options.no_header));
         self.columns = header::columns(names.split_off(self.left), findings)?;
@@ -138,9 +132,10 @@ impl Sheet {
     }
 }
 
-/// The sheet's rows that are not blank.
-fn keep_rows(workbook: &mut Workbook, sheet: &str, scratch: &Scratch) -> Result<Vec<Block>> {
+/// The sheet's rows that are not blank. A shared string is kept once for each use, so `limit` holds here too.
+fn keep_rows(workbook: &mut Workbook, sheet: &str, limit: Limit, scratch: &Scratch) -> Result<Vec<Block>> {
     let (mut blocks, mut block, mut row) = (Vec::new(), Vec::new(), Vec::new());
+    let mut kept = 0;
     let mut end_row = |number: u32, row: &mut Vec<u8>, is_last: bool| {
         if !EncodedRow(row).cells().all(|cell| {
             matches!(cell, Cell::Null) || matches!(cell, Cell::Text(text) if text.trim().is_empty())
@@ -155,6 +150,8 @@ fn keep_rows(workbook: &mut Workbook, sheet: &str, scratch: &Scratch) -> Result<
         }
         row.clear();
         if block.len() >= BLOCK_BYTES || (is_last && !block.is_empty()) {
+            kept += block.len();
+            limit.check(kept)?;
             scratch.control().check()?;
             scratch.control().advance(block.len() as u64);
             blocks.push(scratch.keep(&std::mem::take(&mut block))?);
@@ -167,13 +164,14 @@ fn keep_rows(workbook: &mut Workbook, sheet: &str, scratch: &Scratch) -> Result<
             return Err(Error::input(format!("the cells of sheet `{sheet}` are out of order"))
                 .help("open the workbook in a spreadsheet program and save it again"));
         }
-        header::check_width(position.1 as usize)?;
+        limits::COLUMNS.check(position.1 as usize)?;
         if position.0 > next.0 {
             end_row(next.0 + 1, &mut row, false)?;
             next.1 = 0;
         }
         (next.1..position.1).for_each(|_| Cell::Null.encode(&mut row));
         cell.encode(&mut row);
+        limits::RECORD.check(row.len())?;
         next = (position.0, position.1 + 1);
         Ok(ControlFlow::Continue(()))
     })?;
@@ -193,7 +191,7 @@ fn rows(mut block: &[u8]) -> impl Iterator<Item = (u64, EncodedRow<'_>)> {
 
 impl Dataset for Sheet {
     fn name(&self) -> &str {
-        &self.name
+        &self.origin.name
     }
 
     fn columns(&self) -> &[Column] {
@@ -212,11 +210,15 @@ impl Dataset for Sheet {
     }
 
     fn storage(&self) -> Storage {
-        Storage::new("excel", self.size)
+        Storage::new("excel", self.origin.size)
     }
 
     fn facts(&self) -> Facts {
         self.facts.clone()
+    }
+
+    fn check_unchanged(&self) -> Result<()> {
+        self.origin.check_unchanged()
     }
 }
 

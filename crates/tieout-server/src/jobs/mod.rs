@@ -104,6 +104,7 @@ impl Jobs {
             lock(&jobs.controls).remove(&id);
             if let Some(error) = outcome.err().filter(|error| error.kind() != ErrorKind::Cancelled) {
                 let _ = writeln!(std::io::stderr(), "error: diff {id} runs again at the next start: {error}");
+                jobs.store.fail_until_restart(id, error);
             }
         });
     }

@@ -6,6 +6,7 @@
 //!           lock             held by the one server that uses the folder
 //! ```
 
+use std::collections::HashMap;
 use std::fs::{DirBuilder, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -50,6 +51,8 @@ pub(crate) const UNFINISHED: &str = "status IN ('queued', 'processing')";
 
 pub(crate) struct Store {
     connection: Mutex<Connection>,
+    /// Why the end of these diffs could not be written.
+    unrecorded: Mutex<HashMap<i64, Error>>,
     folder: PathBuf,
     _lock: File,
 }
@@ -119,7 +122,12 @@ impl Store {
             })?;
             let connection = Connection::open(folder.join("jobs.sqlite")).map_err(failed)?;
             prepare(&connection)?;
-            Ok(Self { connection: Mutex::new(connection), folder: folder.to_owned(), _lock: held })
+            Ok(Self {
+                connection: Mutex::new(connection),
+                unrecorded: Mutex::default(),
+                folder: folder.to_owned(),
+                _lock: held,
+            })
         };
         open().map_err(|error: Error| error.at(folder.display()).help("give --state-dir another folder"))
     }
@@ -192,6 +200,11 @@ impl Store {
         self.advance(id, change, [json(exception)?.into()])
     }
 
+    /// For when even the failure cannot be written. Its client would otherwise wait for ever.
+    pub(crate) fn fail_until_restart(&self, id: i64, error: Error) {
+        lock(&self.unrecorded).insert(id, error);
+    }
+
     pub(crate) fn cancel(&self, id: i64) -> Result<bool> {
         let change = "status = 'cancelled', finished_at = ?2, exception = ?3";
         self.advance(id, change, [json(&Exception::cancelled())?.into()])
@@ -250,7 +263,16 @@ impl Store {
         let connection = lock(&self.connection);
         let statement =
             connection.prepare(&format!("SELECT {COLUMNS}, {summary} FROM diffs WHERE {condition}"));
-        statement.and_then(|mut statement| statement.query_map(values, job)?.collect()).map_err(failed)
+        let mut jobs: Vec<Job> = statement
+            .and_then(|mut statement| statement.query_map(values, job)?.collect())
+            .map_err(failed)?;
+        for job in jobs.iter_mut().filter(|job| job.finished_at.is_none()) {
+            if let Some(error) = lock(&self.unrecorded).get(&job.id) {
+                (job.status, job.result) = (JobStatus::Failed, Some("error".to_owned()));
+                job.exception = Some(error.clone().into());
+            }
+        }
+        Ok(jobs)
     }
 }
 
@@ -305,7 +327,7 @@ fn unreadable(error: serde_json::Error) -> rusqlite::Error {
 }
 
 pub(super) fn failed(error: rusqlite::Error) -> Error {
-    Error::io("use the job store", &error)
+    Error::io("use the job store", &error).help("check that the server's --state-dir has room")
 }
 
 fn now() -> String {

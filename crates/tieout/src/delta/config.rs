@@ -17,7 +17,7 @@ const IGNORED_KEYS: [&str; 4] = ["help", "long_help", "version", "config_fn"];
 
 pub(super) fn load(settings: &mut Settings, path: &Path) -> Result<()> {
     let name = path.display().to_string();
-    let text = std::fs::read_to_string(path).map_err(|error| {
+    let text = tieout_core::limits::read_config(path).map_err(|error| {
         Error::io("read the config", &error).at(&name).help("check the path, and that the file is UTF-8")
     })?;
     let Some(Node { content: Content::Map(entries), .. }) =

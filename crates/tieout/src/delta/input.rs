@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tieout_core::data::{self, Dataset, guarded};
 use tieout_core::value::Cell;
 use tieout_core::words::counted;
-use tieout_core::{Control, Error, Result};
+use tieout_core::{Control, Error, Result, limits};
 use tieout_files::{Delimited, Dialect, Opened, Record, Records};
 
 use super::row::{Field, Row};
@@ -44,6 +44,8 @@ impl Input {
             Opened::Delimited(file) => {
                 let dialect = style.dialect();
                 let sample = file.sample(dialect, 100)?;
+                let widest = sample.records.iter().map(Vec::len).max().unwrap_or(0);
+                limits::DELTA_COLUMNS.check(widest).map_err(|error| error.at(file.name()))?;
                 let mut records = sample.records.into_iter();
                 let header = if style.has_header { records.next() } else { None };
                 let offset = if header.is_some() { sample.first_end } else { 0 };

@@ -39,7 +39,7 @@ pub(super) fn run(settings: &Settings, resources: &Resources, control: &Control)
     control.begin("reading", inputs.iter().map(Input::weight).sum());
     let mut outputs = Outputs::create(destination, &style, &columns)?;
     let (is_sorted, drops_duplicates) = (settings.is_on("already_sorted"), !settings.is_on("already_uniq"));
-    let (counts, [old, new]) = std::thread::scope(|scope| {
+    let merged = std::thread::scope(|scope| {
         let sorted = |side: usize| match is_sorted {
             true => Sorted::stream(scope, &inputs[side], &columns.key, control, drops_duplicates),
             false => Sorted::sort(&inputs[side], &columns.key, &scratch, drops_duplicates),
@@ -55,8 +55,9 @@ pub(super) fn run(settings: &Settings, resources: &Resources, control: &Control)
             duplicates: sides[side].duplicates,
         };
         Ok((counts, [OLD, NEW].map(read)))
-    })?;
-    inputs.iter().try_for_each(Input::check_unchanged)?;
+    });
+    // A file that changed underfoot explains any error that it caused.
+    let (counts, [old, new]) = inputs.iter().try_for_each(Input::check_unchanged).and(merged)?;
     let files = outputs.commit(control)?;
 
     warnings.extend(afterthoughts(&inputs, [&old, &new]));

@@ -124,6 +124,7 @@ impl Suite {
             show_values,
             masked: &|text| self.masked(text),
             connection_lost: false.into(),
+            disturbed: false.into(),
         };
         let outcome = catch_panic(Error::internal, || Ok(checks::run(&context, pools, now)));
         let Outcome { checks, keys, snapshots, diff } =
@@ -131,6 +132,7 @@ impl Suite {
         let mut result = PairResult::new(&pair.name, pair.labels(), checks, started.elapsed());
         (result.keys, result.snapshots, result.diff) = (keys, snapshots, diff);
         result.connection_lost = context.connection_lost.into_inner();
+        result.disturbed = context.disturbed.into_inner();
         result.settings =
             pair.settings(|sql| if show_values { self.masked(sql) } else { "(hidden)".to_owned() });
         result

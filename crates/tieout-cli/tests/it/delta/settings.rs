@@ -123,7 +123,7 @@ fn wrong_configs_are_refused_with_their_line() {
         ("has_header: maybe", "true or false"),
         ("variables: [a: 1]", "put quotes around"),
         ("assignments:\n  - {dest: x}", "`dest` is not a key"),
-        ("key_cols: [[[[[[[[[[0]]]]]]]]]]", "nested too deeply"),
+        ("key_cols: [[[[[[[[[[0]]]]]]]]]]", "over the limit of 10 levels"),
         ("", "not a map"),
     ] {
         let run = run(&with_config("c.yml", config), "--config-fn c.yml");

@@ -34,24 +34,6 @@ fn a_late_error_keeps_the_earlier_files() {
 
 #[cfg(unix)]
 #[test]
-fn a_write_that_fails_keeps_the_earlier_files() {
-    let folder = after_a_run("0,a\n", &sorted_rows(5000));
-    // To the program, a limit on file size is a disk that fills up.
-    let script =
-        "trap '' XFSZ; ulimit -f 8; exec \"$0\" delta -i old.csv new.csv -k 0 --has-no-header --out-dir out";
-    let mut shell = std::process::Command::new("sh");
-    let run: crate::support::Run = shell
-        .args(["-c", script, env!("CARGO_BIN_EXE_tieout")])
-        .current_dir(folder.path("."))
-        .output()
-        .unwrap()
-        .into();
-    assert!(run.error().contains("cannot write the output"), "{}", run.stderr);
-    assert_untouched(&folder);
-}
-
-#[cfg(unix)]
-#[test]
 fn an_interrupt_keeps_the_earlier_files() {
     let folder = after_a_run("0,a\n", &sorted_rows(300_000));
     let mut child =

@@ -229,3 +229,19 @@ fn the_library_is_needed_only_for_duckdb_and_is_found_by_a_manifest() {
     assert!(run(&format!("{MEMORY} a.csv"), "absent.so").error().contains("conda-forge libduckdb"));
     assert_eq!(run(&format!("{MEMORY} a.csv"), "").outcome(), "same: 1 same");
 }
+
+#[test]
+fn inside_a_nested_value_only_typed_times_are_read_as_instants() {
+    let value = |time: &str, note: &str| {
+        let members = format!(
+            r#"'at': {time}, 'note': '{note}', 'a, "b"': [{{'note': {time}, 'at': '{note}'}}], 'by': map {{'k': [{time}]}}"#
+        );
+        format!("{{{members}}}")
+    };
+    let (typed, [utc, paris]) =
+        ("timestamptz '2024-03-01 09:00:00+00'", ["2024-03-01T09:00:00Z", "2024-03-01T10:00:00+01:00"]);
+    let outcome = |b: &str| diff_values([&value(typed, utc), b], &[]).outcome();
+    assert_eq!(outcome(&value(&format!("'{paris}'"), utc)), "same: 1 same");
+    assert_eq!(outcome(&value(typed, paris)), "different: 1 changed");
+    assert_eq!(outcome(&value(typed, utc).replacen(utc, paris, 1)), "different: 1 changed");
+}

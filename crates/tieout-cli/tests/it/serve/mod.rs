@@ -2,6 +2,8 @@
 
 mod access;
 mod confinement;
+#[cfg(unix)]
+mod faults;
 mod figures;
 mod jobs;
 mod requests;

@@ -172,7 +172,7 @@ fn aliases_cannot_make_a_file_endless() {
         many("*a"),
         many("*p")
     );
-    assert!(error(&text).starts_with("the config is too large"));
+    assert!(error(&text).starts_with("the size of a config with its aliases written out is over the limit"));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Runs the binary on files in a temporary folder. Arguments are one string, split at spaces.
 
 pub(crate) mod databases;
+#[cfg(unix)]
+pub(crate) mod faults;
 pub(crate) mod project;
 pub(crate) mod server;
 pub(crate) mod write;

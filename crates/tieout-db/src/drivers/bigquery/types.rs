@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde_json::Value;
+use tieout_core::data::Instants;
 use tieout_core::value::{Cell, parse_iso, time};
 
 use crate::drivers::decimal;
@@ -42,10 +43,9 @@ pub(crate) fn field(column: &Column) -> Field {
     let sql_type = column.sql_type().filter(|_| !column.is_list()).unwrap_or(SqlType::Json);
     let mut field = Field::new(&column.name, type_name, sql_type);
     field.column.holds_maps = column.has(&|part| part.type_name == "JSON");
-    field.column.holds_instants = sql_type == SqlType::Json
-        && column.has(&|part| {
-            matches!(part.sql_type(), Some(SqlType::Date | SqlType::Timestamp | SqlType::Instant))
-        });
+    if sql_type == SqlType::Json {
+        field.column.instants = column.instants();
+    }
     field
 }
 
@@ -56,6 +56,14 @@ impl Column {
 
     fn has(&self, is_sought: &dyn Fn(&Self) -> bool) -> bool {
         is_sought(self) || self.fields.iter().any(|member| member.has(is_sought))
+    }
+
+    fn instants(&self) -> Instants {
+        let of_item = match self.sql_type() {
+            Some(SqlType::Date | SqlType::Timestamp | SqlType::Instant) => Instants::here(),
+            _ => self.fields.iter().map(|member| member.instants().in_member(&member.name)).collect(),
+        };
+        if self.is_list() { of_item.in_each() } else { of_item }
     }
 
     /// That of an item, for a list.

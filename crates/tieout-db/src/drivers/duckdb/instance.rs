@@ -9,6 +9,7 @@ use adbc_driver_manager::ManagedDatabase;
 use tempfile::TempDir;
 use tieout_core::parallel::lock;
 use tieout_core::spill::Scratch;
+use tieout_core::unfinished::Unfinished;
 use tieout_core::{Error, Result};
 
 use super::{LIBRARY, string};
@@ -28,7 +29,7 @@ pub(super) struct Instance {
     database: ManagedDatabase,
     connection: Connection,
     /// Where it spills, which would otherwise be next to the file.
-    spill: Mutex<Option<TempDir>>,
+    spill: Mutex<Option<(TempDir, Unfinished)>>,
 }
 
 impl Instance {
@@ -120,7 +121,8 @@ impl Instance {
             Error::io("use the temporary folder", &error).at(parent.display()).help("give --temp-dir another")
         })?;
         client.execute(&format!("SET temp_directory = {}", string(&folder.path().to_string_lossy())))?;
-        *spill = Some(folder);
+        let listed = Unfinished::new(folder.path());
+        *spill = Some((folder, listed));
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tieout_core::data::Instants;
 use tieout_core::{Error, Result};
 
 use crate::{Field, SqlType};
@@ -121,7 +122,7 @@ impl Shape {
         };
         let mut field = Field::new(name, type_name, SqlType::Json);
         field.column.holds_maps = self.has_maps || self.has_tuples || holds(&[SqlType::Json]);
-        field.column.holds_instants = holds(&[SqlType::Date, SqlType::Timestamp, SqlType::Instant]);
+        field.column.instants = instants(type_name);
         // A name that holds `{}` would be taken for the column.
         if !holds(&[SqlType::Other]) || self.has_tuples || type_name.contains("{}") {
             return field;
@@ -134,6 +135,50 @@ impl Shape {
         }
         field.fetched_as(&format!("CAST({{}} AS {with_text})"))
     }
+}
+
+fn instants(type_name: &str) -> Instants {
+    let parts_of = |container: &str| Some(parts(type_name.strip_prefix(container)?.strip_suffix(')')?));
+    if let Some((item, _)) = type_name.strip_suffix(']').and_then(|list| list.rsplit_once('[')) {
+        instants(item).in_each()
+    } else if let Some(members) = parts_of("STRUCT(") {
+        let of_member = |member| match name_and_type(member) {
+            Some((name, type_name)) => instants(type_name).in_member(&name),
+            None => instants(member).in_each(),
+        };
+        members.into_iter().map(of_member).collect()
+    } else if let Some(members) = parts_of("UNION(") {
+        members.into_iter().filter_map(name_and_type).map(|(_, type_name)| instants(type_name)).collect()
+    } else if let Some([_, value]) = parts_of("MAP(").as_deref() {
+        instants(value).in_each()
+    } else if matches!(meaning(type_name), SqlType::Date | SqlType::Timestamp | SqlType::Instant) {
+        Instants::here()
+    } else {
+        Instants::default()
+    }
+}
+
+/// What stands between the commas of a container's brackets.
+fn parts(inside: &str) -> Vec<&str> {
+    let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
+    while at < inside.len() {
+        at += word_length(&inside[at..]);
+        if inside[at..].starts_with(',') {
+            parts.push(inside[start..at].trim_start());
+            start = at + 1;
+        }
+        at += 1;
+    }
+    parts.push(inside[start..].trim_start());
+    parts
+}
+
+/// `None` for a member without a name.
+fn name_and_type(member: &str) -> Option<(String, &str)> {
+    let (name, rest) = member.split_at(word_length(member));
+    let type_name = rest.strip_prefix(' ').filter(|type_name| !type_name.starts_with("WITH "))?;
+    let unquoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+    Some((unquoted.map_or_else(|| name.to_owned(), |name| name.replace("\"\"", "\"")), type_name))
 }
 
 /// Of a name, quoted or not, with its arguments: `ENUM('a, b', 'c')`.

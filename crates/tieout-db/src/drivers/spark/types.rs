@@ -1,5 +1,7 @@
 //! Spark's types as fields.
 
+use tieout_core::data::Instants;
+
 use super::sql::as_json;
 use super::wire::{DataType, Kind, Member, Units};
 use crate::{Field, SqlType};
@@ -29,8 +31,7 @@ pub(super) fn field(Member { name, data_type }: &Member) -> Field {
             let mut field = field(SqlType::Json);
             let holds = |test: fn(&Kind) -> bool| any_within(data_type, test);
             field.column.holds_maps = holds(|kind| matches!(kind, Kind::Map(_) | Kind::Variant(_)));
-            field.column.holds_instants =
-                holds(|kind| matches!(kind, Kind::Date(_) | Kind::Timestamp(_) | Kind::TimestampNtz(_)));
+            field.column.instants = instants(data_type);
             // Arrow would bring a variant in Spark's own binary form.
             if holds(|kind| matches!(kind, Kind::Variant(_))) {
                 field.fetched_as(&as_json("{}"))
@@ -38,6 +39,18 @@ pub(super) fn field(Member { name, data_type }: &Member) -> Field {
                 field
             }
         }
+    }
+}
+
+fn instants(data_type: &DataType) -> Instants {
+    match &data_type.kind {
+        Some(Kind::Date(_) | Kind::Timestamp(_) | Kind::TimestampNtz(_)) => Instants::here(),
+        Some(Kind::Array(array)) => instants(&array.item).in_each(),
+        Some(Kind::Map(map)) => instants(&map.value).in_each(),
+        Some(Kind::Struct(row)) => {
+            row.members.iter().map(|member| instants(&member.data_type).in_member(&member.name)).collect()
+        }
+        _ => Instants::default(),
     }
 }
 

@@ -14,6 +14,7 @@ mod tables;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::Timestamp;
+use tieout_core::data::is_changed_underfoot;
 use tieout_core::spill::Scratch;
 use tieout_core::value::Number;
 use tieout_core::{CheckResult, CheckStatus, Error, ErrorKind, Report, Snapshot};
@@ -58,6 +59,7 @@ pub(super) struct Context<'a> {
     pub show_values: bool,
     pub masked: &'a (dyn Fn(&str) -> String + Sync),
     pub connection_lost: AtomicBool,
+    pub disturbed: AtomicBool,
 }
 
 #[derive(Default)]
@@ -111,7 +113,11 @@ pub(super) fn run(context: &Context<'_>, pools: &Pools<'_>, now: Timestamp) -> O
     };
     let is_empty = outcome.checks.iter().any(counts_nothing)
         || outcome.diff.as_ref().is_some_and(|diff| diff.a.rows + diff.b.rows == 0);
-    outcome.checks.insert(0, tables.existence(is_empty));
+    let existence = match tables.0.iter().try_for_each(|table| table.dataset().check_unchanged()) {
+        Ok(()) => tables.existence(is_empty),
+        Err(error) => return Outcome::broken(context, &error),
+    };
+    outcome.checks.insert(0, existence);
     outcome
 }
 
@@ -156,6 +162,8 @@ impl Context<'_> {
         let message =
             error.clone().edited(|text| advice::CONFIG.reworded(&(self.masked)(text))).in_one_line();
         self.connection_lost.fetch_or(error.kind() == ErrorKind::Connection, Ordering::Relaxed);
+        self.disturbed
+            .fetch_or(error.kind() == ErrorKind::Io || is_changed_underfoot(&error), Ordering::Relaxed);
         CheckResult::new(name, CheckStatus::Error, message)
     }
 

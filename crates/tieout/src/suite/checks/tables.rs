@@ -1,7 +1,7 @@
 //! Opens the sides of a pair, each database in one snapshot, and says whether they exist.
 
 use jiff::Timestamp;
-use tieout_core::data::Dataset;
+use tieout_core::data::{Dataset, Titles};
 use tieout_core::{CheckResult, CheckStatus, Error, ErrorKind, Input, Result, Severity, Snapshot, parallel};
 use tieout_db::{Opened, Relation, Session};
 use tieout_files::Address;
@@ -136,7 +136,12 @@ impl<'a> Tables<'a> {
                 doubts.push(format!("{} {}: {}", table.role, table.label, CONFIG.reworded(&finding.message)));
             }
         }
-
+        let mut titles = Titles::default();
+        self.sources().iter().for_each(|source| titles.absorb(source.dataset().facts().titles));
+        if let Some(warning) = titles.warning(&self.target().dataset().facts().titles) {
+            status = status.max(CheckStatus::Warn);
+            doubts.push(CONFIG.reworded(&warning.message));
+        }
         let message = if doubts.is_empty() { "both sides exist".to_owned() } else { doubts.join("; ") };
         let mut check = TABLE_EXISTS.result(status, message);
         (check.source_value, check.target_value) = (true.into(), true.into());

@@ -10,7 +10,7 @@ use tieout_core::{Error, Result};
 use super::variables::Variables;
 use crate::yaml::{self, Content, Node};
 
-/// Aliases can make a small file stand for an endless one, so reading it has a budget of values.
+/// Every pair reads the defaults again, so a small file can stand for a vast one even without aliases.
 const BUDGET: usize = 200_000;
 const BUDGET_PER_BYTE: usize = 100;
 
@@ -156,7 +156,7 @@ impl<'a> Place<'a> {
         if budget.replace(budget.get().saturating_sub(1)) > 0 {
             Ok(())
         } else {
-            Err(self.error("the config is too large").help("use fewer aliases"))
+            Err(self.error("the config is too large").help("use fewer aliases or defaults, or split it"))
         }
     }
 

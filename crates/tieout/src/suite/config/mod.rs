@@ -36,7 +36,7 @@ pub(super) fn default_file() -> Result<PathBuf> {
 }
 
 pub(super) fn read(path: &Path) -> Result<String> {
-    std::fs::read_to_string(path).map_err(|error| {
+    tieout_core::limits::read_config(path).map_err(|error| {
         Error::io("read the config", &error)
             .at(path.display())
             .help("check the path, or write one with `tieout init`")
