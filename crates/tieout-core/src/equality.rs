@@ -85,6 +85,14 @@ impl Rule {
         if self.carried {
             return Outcome::Same;
         }
+        if let (Cell::Decimal { digits: x, scale }, Cell::Decimal { digits: y, scale: other }) = (a, b)
+            && scale == other
+            && self.reads_plain_numbers()
+            && self.tolerances.is_empty()
+            && self.places.is_none()
+        {
+            return if x == y { Outcome::Same } else { Outcome::Changed };
+        }
         let [x, y] = self.read_pair(a, b);
         if x.value != y.value {
             let is_float_noise = || match (&x.value, &y.value, &self.float_tolerance) {
@@ -111,6 +119,26 @@ impl Rule {
     /// Whether a's cell and b's are equal, forgiven or not.
     pub(crate) fn accepts(&self, [a, b]: [Cell<'_>; 2]) -> bool {
         self.compare(a, b) != Outcome::Changed
+    }
+
+    /// Whether a typed number stands for itself.
+    #[inline]
+    fn reads_plain_numbers(&self) -> bool {
+        matches!(self.text_as, TextAs::Number(_)) && self.null_numbers.is_empty()
+    }
+
+    /// The values of [`Rule::read_pair`].
+    #[inline]
+    pub(crate) fn values<'a>(&self, cells: [Cell<'a>; 2]) -> [Value<'a>; 2] {
+        let number = |digits, scale: i8| Value::Number(Number::new(digits, -i32::from(scale)));
+        match cells {
+            [Cell::Decimal { digits: x, scale }, Cell::Decimal { digits: y, scale: other }]
+                if self.reads_plain_numbers() =>
+            {
+                [number(x, scale), number(y, other)]
+            }
+            [a, b] => self.read_pair(a, b).map(|reading| reading.value),
+        }
     }
 
     /// Reads two cells that face each other. If one text is a bad value, both are text.
@@ -227,6 +255,9 @@ impl Rule {
             return Reading { value: Value::Null, needed: Some(Forgiven::Null) };
         }
         let trimming = (text.len() < raw.len()).then_some(Forgiven::Trimming);
+        if self.text_as == TextAs::Text {
+            return Reading { value: Value::Text(text.into()), needed: trimming };
+        }
         match self.parse(side, text) {
             Some((Value::Number(number), _)) if self.null_numbers.contains(&number) => {
                 self.read_number(number)

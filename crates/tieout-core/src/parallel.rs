@@ -16,6 +16,36 @@ pub struct TaskId {
     pub index: usize,
 }
 
+/// Chooses the source of each thread's next task.
+pub(crate) trait Steer: Sync {
+    /// One of the `unfinished` sources, for a thread that is done with a task `from` this one.
+    fn turn(&self, from: Option<usize>, unfinished: &[bool]) -> Option<usize>;
+}
+
+/// Spreads the threads over the sources.
+pub(crate) struct Evenly {
+    readers: Mutex<Vec<usize>>,
+}
+
+impl Evenly {
+    pub(crate) fn new(sources: usize) -> Self {
+        Self { readers: Mutex::new(vec![0; sources]) }
+    }
+}
+
+impl Steer for Evenly {
+    fn turn(&self, from: Option<usize>, unfinished: &[bool]) -> Option<usize> {
+        if from.is_some_and(|source| unfinished[source]) {
+            return from;
+        }
+        let mut readers = lock(&self.readers);
+        let next =
+            (0..readers.len()).filter(|&source| unfinished[source]).min_by_key(|&source| readers[source])?;
+        readers[next] += 1;
+        Some(next)
+    }
+}
+
 /// Runs `work` on every task of every source, and returns each thread's state.
 ///
 /// Sources are read concurrently. Of several errors, the earliest task's is returned.
@@ -25,41 +55,50 @@ pub fn for_each<T, S: Send>(
     new_state: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, TaskId, T) -> Result<()> + Sync,
 ) -> Result<Vec<S>> {
+    let evenly = Evenly::new(sources.len());
+    for_each_steered(threads, sources, &evenly, new_state, work)
+}
+
+pub(crate) fn for_each_steered<T, S: Send>(
+    threads: usize,
+    sources: Vec<impl Iterator<Item = Result<T>> + Send>,
+    steer: &dyn Steer,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, TaskId, T) -> Result<()> + Sync,
+) -> Result<Vec<S>> {
     let sources: Vec<_> = sources.into_iter().map(|source| Mutex::new(source.fuse().enumerate())).collect();
     let failed = AtomicBool::new(false);
-    let worker = |number: usize| {
-        let mut state = new_state();
-        for source in (number..number + sources.len()).map(|turn| turn % sources.len()) {
-            while !failed.load(Ordering::Relaxed) {
+    let worker = || {
+        let (mut outcome, mut unfinished, mut from) = (Ok(new_state()), vec![true; sources.len()], None);
+        // A thread that stops takes a last turn, so that none is left waiting for it.
+        while let Some(source) = steer.turn(from, &unfinished) {
+            from = Some(source);
+            if let (Ok(state), false) = (&mut outcome, failed.load(Ordering::Relaxed)) {
                 let mut id = TaskId { source, index: usize::MAX };
                 let step = catch_panic(Error::internal, || {
                     let Some((index, task)) = lock(&sources[source]).next() else { return Ok(false) };
                     id.index = index;
-                    work(&mut state, id, task?).map(|()| true)
+                    work(state, id, task?).map(|()| true)
                 });
                 match step {
-                    Ok(true) => {}
-                    Ok(false) => break,
+                    Ok(has_more) => unfinished[source] = has_more,
                     Err(error) => {
                         failed.store(true, Ordering::Relaxed);
-                        return Err((id, error));
+                        outcome = Err((id, error));
                     }
                 }
+            } else {
+                unfinished.fill(false);
             }
         }
-        Ok(state)
+        outcome
     };
     let outcomes = std::thread::scope(|scope| {
         let worker = &worker;
         // A thread that cannot be started only makes the run slower.
-        let spawn = |number| {
-            std::thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, move || worker(number))
-                .ok()
-        };
+        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).ok();
         let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let mut outcomes = vec![worker(0)];
+        let mut outcomes = vec![worker()];
         let died = |_| Err((TaskId { source: 0, index: 0 }, Error::internal("a worker thread died")));
         outcomes.extend(helpers.into_iter().map(|helper| helper.join().unwrap_or_else(died)));
         outcomes

@@ -53,8 +53,23 @@ impl Sample {
     }
 
     pub(crate) fn merge(&mut self, other: Self) {
-        self.cutoff = self.cutoff.into_iter().chain(other.cutoff).min();
+        other.cutoff.into_iter().for_each(|rank| self.cut_at(rank));
         other.kept.into_iter().for_each(|(rank, item)| self.push(rank, item));
+    }
+
+    /// Turns away everything from this rank on.
+    pub(crate) fn cut_at(&mut self, rank: u64) {
+        self.cutoff = Some(self.cutoff.map_or(rank, |cutoff| cutoff.min(rank)));
+    }
+
+    pub(crate) fn cutoff(&self) -> Option<u64> {
+        self.cutoff
+    }
+
+    /// Each item with its rank, and the cutoff.
+    pub(crate) fn into_ranked(mut self) -> (Vec<(u64, Vec<u8>)>, Option<u64>) {
+        self.trim();
+        (self.kept, self.cutoff)
     }
 
     /// Whether nothing was turned away.
@@ -64,9 +79,8 @@ impl Sample {
     }
 
     /// In order of rank, which is as good as shuffled.
-    pub(crate) fn into_items(mut self) -> Vec<Vec<u8>> {
-        self.trim();
-        self.kept.into_iter().map(|(_, item)| item).collect()
+    pub(crate) fn into_items(self) -> Vec<Vec<u8>> {
+        self.into_ranked().0.into_iter().map(|(_, item)| item).collect()
     }
 }
 

@@ -51,6 +51,13 @@ pub struct Spec {
     pub float_tolerance: Option<Number>,
 }
 
+impl Spec {
+    /// How many samples of each kind a report holds.
+    pub(crate) fn shown_samples(&self) -> usize {
+        if self.show_values { self.samples } else { 0 }
+    }
+}
+
 impl Default for Spec {
     fn default() -> Self {
         Self {

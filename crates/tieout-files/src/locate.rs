@@ -123,7 +123,7 @@ pub(crate) fn open_file(
         match open_any(origin, path, options, scratch)? {
             Opened::Table(dataset) => Ok(dataset),
             Opened::Delimited(Delimited { text, expect_tabs }) => {
-                Ok(Box::new(crate::csv::Csv::open(text, options, expect_tabs)?))
+                Ok(Box::new(crate::csv::Csv::open(text, options, expect_tabs, scratch)?))
             }
         }
     })

@@ -173,6 +173,10 @@ impl Origin {
 
     /// The bytes, decompressed.
     pub(crate) fn stream(&self) -> Result<Stream> {
+        // Unlike a reader of ours, a file can fill a buffer without clearing it first.
+        if let (Storage::Path { path, .. }, None) = (&self.storage, self.compression) {
+            return Ok(Box::new(File::open(path).map_err(|error| unreadable(&error).at(&self.name))?));
+        }
         let file = self.file()?;
         Ok(match self.compression {
             None => Box::new(file),

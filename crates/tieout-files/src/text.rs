@@ -65,6 +65,13 @@ impl Text {
         Ok(stream)
     }
 
+    /// Where the stream's byte at `offset` is stored, if the stream is a local file's own bytes.
+    pub(crate) fn offset_in_file(&self, offset: usize) -> Option<u64> {
+        let is_as_stored =
+            self.encoding.is_none_or(|encoding| encoding == UTF_8) && self.origin.stream_size() > 0;
+        (is_as_stored && !self.origin.is_remote()).then_some((self.mark_length + offset) as u64)
+    }
+
     pub(crate) fn head(&self, count: usize) -> Result<Vec<u8>> {
         let mut head = Vec::with_capacity(count);
         self.stream(0)?.take(count as u64).read_to_end(&mut head).map_err(|error| self.failed(&error))?;

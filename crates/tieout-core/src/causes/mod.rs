@@ -5,54 +5,22 @@
 
 mod cells;
 mod estimate;
+mod lowest;
 mod reference;
 mod remedy;
 mod rows;
 mod spool;
+mod witnesses;
 
 pub(crate) use estimate::scale_to_all;
 pub(crate) use rows::Repeats;
-pub(crate) use spool::{Piece, Spool};
+pub(crate) use spool::{Piece, Spool, retain_changed_rows, write_changed_row};
+pub(crate) use witnesses::{Candidates, WITNESSES, Witnesses};
 
 use crate::plan::Plan;
-use crate::sample::Sample;
 use crate::spill::Scratch;
 use crate::value::EncodedRow;
 use crate::{Report, Result, Spec};
-
-/// How many paired rows the one-sided ones are judged against.
-pub(crate) const WITNESSES: usize = 8192;
-
-/// A fair sample of the rows that paired, changed or not.
-pub(crate) struct Witnesses {
-    /// Only rows ranked below this are sure to be offered, so only they are fair to keep.
-    rank_limit: u64,
-    sample: Sample,
-    /// Every paired row was offered, unless the sample says otherwise.
-    offered_all: bool,
-}
-
-impl Witnesses {
-    /// `rank_limit` is out of 2^32.
-    pub(crate) fn new(rank_limit: u64) -> Self {
-        Self {
-            rank_limit,
-            sample: Sample::new(WITNESSES, 8 << 20),
-            offered_all: rank_limit > u32::MAX.into(),
-        }
-    }
-
-    /// For rows that are themselves a sample.
-    pub(crate) fn of_a_sample() -> Self {
-        Self { offered_all: false, ..Self::new(u64::MAX) }
-    }
-
-    pub(crate) fn offer(&mut self, rank: u32, [a, b]: [EncodedRow<'_>; 2]) {
-        if u64::from(rank) < self.rank_limit {
-            self.sample.offer(rank.into(), |bytes| bytes.extend(a.0.iter().chain(b.0)));
-        }
-    }
-}
 
 /// What every explanation may look at.
 #[derive(Clone, Copy)]
@@ -68,7 +36,7 @@ struct Case<'a> {
     show_values: bool,
 }
 
-/// Adds the causes to a report that has its counts.
+/// Adds the causes, and the samples of changed cells, to a report that has its counts.
 pub(crate) fn explain(
     report: &mut Report,
     plan: &Plan,
@@ -92,7 +60,7 @@ pub(crate) fn explain(
             > 0;
     let case =
         Case { plan, scratch, paired: &paired, all_paired, has_bad_keys, show_values: spec.show_values };
-    cells::explain(case, &spool.changed, &mut report.columns)?;
+    report.samples.changed = cells::explain(case, &spool.changed, spec.shown_samples(), &mut report.columns)?;
     report.row_causes = rows::explain(case, spool.one_sided, &report.rows, repeats)?;
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! The differences, set aside while they are counted so that they can be gone through again.
 //!
 //! ```text
-//! changed   = (key_cell… count (column a_cell b_cell)…)…       numbers are written as cells too
-//! one_sided = (cell… copies)…
+//! changed   = (rank:u32 key_cell… (column:u31 is_last:u1 a_cell b_cell)…)…      in any order
+//! one_sided = (cell… copies)…                                                   in key order
 //! ```
 
 use crate::kernel::Difference;
@@ -36,27 +36,20 @@ impl Piece {
         for difference in differences {
             match (difference.status, difference.rows) {
                 (Status::Changed, [Some(a), Some(b)]) => {
-                    plan.key.iter().for_each(|&column| {
-                        changed.extend_from_slice(a.clone().nth(column).unwrap_or_default())
-                    });
-                    write_count(difference.changed_columns.len() as u64, &mut changed);
                     let mut cells = a.zip(b).enumerate();
-                    for (column, (a, b)) in difference
-                        .changed_columns
-                        .iter()
-                        .filter_map(|&wanted| cells.find(|(column, _)| *column == wanted))
-                    {
-                        write_count(column as u64, &mut changed);
-                        changed.extend_from_slice(a);
-                        changed.extend_from_slice(b);
-                    }
+                    let changed_cells = difference.changed_columns.iter().map(|&wanted| {
+                        let found = cells.find(|(column, _)| *column == wanted);
+                        (wanted, found.map_or([Cell::Null; 2], |(_, (a, b))| [a, b].map(Cell::decode)))
+                    });
+                    let key = plan.key.iter().map(|&column| a.cell(column));
+                    write_changed_row(difference.rank, key, changed_cells, &mut changed);
                 }
                 (Status::OnlyA, _) => write_row(difference.row(), difference.copies, &mut one_sided[0]),
                 (Status::OnlyB, _) => write_row(difference.row(), difference.copies, &mut one_sided[1]),
                 _ => {}
             }
         }
-        let keep = |bytes: &[u8]| (!bytes.is_empty()).then(|| scratch.keep(bytes)).transpose();
+        let keep = |bytes: &[u8]| scratch.keep_any(bytes);
         Ok(Self { changed: keep(&changed)?, one_sided: [keep(&one_sided[0])?, keep(&one_sided[1])?] })
     }
 }
@@ -66,6 +59,85 @@ impl Spool {
         self.changed.extend(piece.changed);
         self.one_sided.iter_mut().zip(piece.one_sided).for_each(|(blocks, block)| blocks.extend(block));
     }
+
+    pub(crate) fn add_changed(&mut self, blocks: impl IntoIterator<Item = Block>) {
+        self.changed.extend(blocks);
+    }
+
+    pub(crate) fn into_changed(self) -> Vec<Block> {
+        self.changed
+    }
+}
+
+const IS_LAST: u32 = 1 << 31;
+
+/// `cells` are at least one, in the columns' order.
+#[inline]
+pub(crate) fn write_changed_row<'a>(
+    rank: u32,
+    key: impl Iterator<Item = Cell<'a>>,
+    cells: impl ExactSizeIterator<Item = ChangedCell<'a>>,
+    out: &mut Vec<u8>,
+) {
+    out.extend(rank.to_le_bytes());
+    key.for_each(|cell| cell.encode(out));
+    let count = cells.len();
+    for (nth, (column, [a, b])) in cells.enumerate() {
+        out.extend((column as u32 | if nth + 1 == count { IS_LAST } else { 0 }).to_le_bytes());
+        a.encode(out);
+        b.encode(out);
+    }
+}
+
+/// One changed row. Its cells are decoded only when they are asked for.
+pub(super) struct ChangedRow<'a> {
+    pub rank: u32,
+    pub key: EncodedRow<'a>,
+    pub cells: Vec<(usize, [&'a [u8]; 2])>,
+}
+
+impl<'a> ChangedRow<'a> {
+    fn new() -> Self {
+        Self { rank: 0, key: EncodedRow(&[]), cells: Vec::new() }
+    }
+
+    /// Takes the next row off the front.
+    #[inline]
+    fn read(&mut self, rest: &mut EncodedRow<'a>, plan: &Plan) -> Option<()> {
+        let word = |rest: &mut EncodedRow<'a>| {
+            let (word, after) = rest.0.split_first_chunk()?;
+            rest.0 = after;
+            Some(u32::from_le_bytes(*word))
+        };
+        self.rank = word(rest)?;
+        self.key = take(rest, plan.key.len());
+        self.cells.clear();
+        loop {
+            let column = word(rest)?;
+            self.cells.push(((column & !IS_LAST) as usize, [rest.next()?, rest.next()?]));
+            if column & IS_LAST != 0 {
+                return Some(());
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn cell(&self, nth: usize) -> ChangedCell<'a> {
+        let (column, [a, b]) = self.cells[nth];
+        (column, [Cell::decode(a), Cell::decode(b)])
+    }
+}
+
+/// The changed rows of `block` for which `keeps` says so.
+pub(crate) fn retain_changed_rows(block: &[u8], plan: &Plan, keeps: impl Iterator<Item = bool>) -> Vec<u8> {
+    let (mut rest, mut row, mut kept) = (EncodedRow(block), ChangedRow::new(), Vec::new());
+    for keeps in keeps {
+        let before = rest.0;
+        if row.read(&mut rest, plan).is_some() && keeps {
+            kept.extend_from_slice(&before[..before.len() - rest.0.len()]);
+        }
+    }
+    kept
 }
 
 pub(super) fn write_count(count: u64, out: &mut Vec<u8>) {
@@ -83,6 +155,7 @@ pub(super) fn write_row(row: EncodedRow<'_>, copies: u64, out: &mut Vec<u8>) {
 }
 
 /// Takes the next `count` cells off the front.
+#[inline]
 fn take<'a>(cells: &mut EncodedRow<'a>, count: usize) -> EncodedRow<'a> {
     let whole = cells.0;
     cells.take(count).for_each(drop);
@@ -90,30 +163,20 @@ fn take<'a>(cells: &mut EncodedRow<'a>, count: usize) -> EncodedRow<'a> {
 }
 
 /// A changed cell: its column, and what a and b hold.
-pub(super) type ChangedCell<'a> = (usize, [Cell<'a>; 2]);
+pub(crate) type ChangedCell<'a> = (usize, [Cell<'a>; 2]);
 
-/// Visits each changed row's key and changed cells on all threads, and returns their states.
+/// Visits each changed row on all threads, and returns their states.
 pub(super) fn for_changed_rows<S: Send>(
     blocks: &[Block],
     plan: &Plan,
     scratch: &Scratch,
     new_state: impl Fn() -> S + Sync,
-    visit: impl Fn(&mut S, Place, EncodedRow<'_>, &[ChangedCell<'_>]) + Sync,
+    visit: impl Fn(&mut S, &ChangedRow<'_>) + Sync,
 ) -> Result<Vec<S>> {
-    for_blocks(blocks, scratch, new_state, |state, block, mut cells| {
-        let mut changed = Vec::new();
-        for row in 0.. {
-            let key = take(&mut cells, plan.key.len());
-            let Some(count) = read_count(&mut cells) else { break };
-            changed.clear();
-            let mut next = || {
-                Some((
-                    read_count(&mut cells)? as usize,
-                    [Cell::decode(cells.next()?), Cell::decode(cells.next()?)],
-                ))
-            };
-            changed.extend((0..count).map_while(|_| next()));
-            visit(state, (block, row), key, &changed);
+    for_blocks(blocks, scratch, new_state, |state, _, mut rest| {
+        let mut row = ChangedRow::new();
+        while row.read(&mut rest, plan).is_some() {
+            visit(state, &row);
         }
         Ok(())
     })

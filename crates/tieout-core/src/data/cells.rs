@@ -1,5 +1,6 @@
 //! One column of a batch, in one of a few layouts so that tight loops can be written for each.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{
@@ -78,6 +79,55 @@ impl Cells {
         };
         cell.unwrap_or(Cell::Null)
     }
+
+    /// These rows, if that needs no copy.
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Option<Self> {
+        let (start, length) = (rows.start, rows.len());
+        let ticks = |ticks: &Ticks| Ticks { counts: ticks.counts.slice(start, length), ..*ticks };
+        Some(match self {
+            Self::Null | Self::Constant(_) => self.clone(),
+            Self::Boolean(array) => Self::Boolean(array.slice(start, length)),
+            Self::Scaled { digits, scale } => {
+                Self::Scaled { digits: digits.slice(start, length), scale: *scale }
+            }
+            Self::Decimal(array) => Self::Decimal(array.slice(start, length)),
+            Self::Float(array) => Self::Float(array.slice(start, length)),
+            Self::Double(array) => Self::Double(array.slice(start, length)),
+            Self::Date(array) => Self::Date(array.slice(start, length)),
+            Self::Timestamp { ticks: all, zoned } => Self::Timestamp { ticks: ticks(all), zoned: *zoned },
+            Self::Time(all) => Self::Time(ticks(all)),
+            Self::Duration(all) => Self::Duration(ticks(all)),
+            Self::Text(array) => Self::Text(array.slice(start, length)),
+            Self::Fields(array) => Self::Fields(array.slice(start, length)),
+            Self::Bytes(array) => Self::Bytes(array.slice(start, length)),
+            Self::Encoded(_) => return None,
+        })
+    }
+
+    /// Roughly the memory that its rows take.
+    pub fn size(&self) -> usize {
+        let of_views = |views: &[u128]| {
+            let step = (views.len() / 32).max(1);
+            let long =
+                views.iter().step_by(step).map(|&view| view as u32 as usize).filter(|&length| length > 12);
+            size_of_val(views) + long.sum::<usize>() * step
+        };
+        match self {
+            Self::Null | Self::Constant(_) => 0,
+            Self::Boolean(array) => array.len() / 8,
+            Self::Float(array) => array.len() * 4,
+            Self::Date(array) => array.len() * 4,
+            Self::Double(array) => array.len() * 8,
+            Self::Scaled { digits, .. } => digits.len() * 8,
+            Self::Timestamp { ticks, .. } | Self::Time(ticks) | Self::Duration(ticks) => {
+                ticks.counts.len() * 8
+            }
+            Self::Decimal(array) => array.len() * 16,
+            Self::Text(array) | Self::Fields(array) => of_views(array.views()),
+            Self::Bytes(array) => of_views(array.views()),
+            Self::Encoded(encoded) => encoded.bytes.len() + size_of_val(&encoded.starts[..]),
+        }
+    }
 }
 
 /// Cells of any types, one after another as [`Cell::encode`] writes them.
@@ -96,6 +146,10 @@ impl Encoded {
     /// How many cells have been pushed.
     pub fn rows(&self) -> usize {
         self.starts.len()
+    }
+
+    pub(crate) fn bytes(&self, row: usize) -> &[u8] {
+        &self.bytes[self.starts[row]..self.starts.get(row + 1).copied().unwrap_or(self.bytes.len())]
     }
 
     fn get(&self, row: usize) -> Cell<'_> {

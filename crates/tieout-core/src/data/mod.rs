@@ -8,6 +8,7 @@ mod in_hand;
 mod instants;
 mod narrow;
 mod packed;
+mod records;
 mod spooled;
 mod titles;
 
@@ -22,6 +23,7 @@ pub use in_hand::InHand;
 pub use instants::Instants;
 pub(crate) use instants::Places;
 pub use packed::{Packed, Rows};
+pub use records::{RecordLayout, Records};
 pub use spooled::{Description, Feed, Spooled};
 pub use titles::Titles;
 
@@ -46,6 +48,11 @@ pub trait Dataset: Send + Sync {
     ///
     /// One thread at a time advances the iterator, so real work belongs in [`Part::read`].
     fn scan(&self, columns: &[usize]) -> Result<Parts<'_>>;
+
+    /// If its parts can be read as [`Records`].
+    fn record_layout(&self) -> Option<RecordLayout> {
+        None
+    }
 
     /// The total [`Part::weight`] of a scan, or 0 if it is unknown.
     fn weight(&self) -> u64 {
@@ -85,6 +92,15 @@ pub trait Part: Send {
 
     /// Decodes the selected rows, or all of them. A selection has one bit per row of the part.
     fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()>;
+
+    /// The same rows unsplit, but for the scan's columns at the positions in `key`.
+    fn read_records(
+        self: Box<Self>,
+        _selection: Option<&Selection>,
+        _key: &[usize],
+    ) -> Result<Box<dyn Records>> {
+        Err(Error::internal("a dataset without a record layout was asked for records"))
+    }
 }
 
 /// Some rows, column by column.

@@ -36,6 +36,8 @@ pub(crate) struct Difference<'a> {
     pub status: Status,
     pub rows: [Option<EncodedRow<'a>>; 2],
     pub changed_columns: &'a [usize],
+    /// Its key's place in samples.
+    pub rank: u32,
     pub copies: u64,
 }
 
@@ -66,6 +68,7 @@ impl Judged {
             Difference {
                 status: *status,
                 rows,
+                rank: self.chunk.bodies(group).into_iter().flatten().next().map_or(0, Body::rank),
                 changed_columns: &self.changed_columns[changed.clone()],
                 copies: group.copies,
             }

@@ -1,7 +1,7 @@
-//! The diff: screen all rows by fingerprint, then sort and judge those that were not cleared.
+//! The diff: settle what can be settled in one pass, then sort and judge the rest.
 //!
-//! Fingerprints only ever clear a row. Every difference, duplicate and forgiven cell is counted
-//! from real values, in key order, which is why no count depends on threads or memory.
+//! Hashes only ever clear a row. Every difference and forgiven cell is counted from real values, and
+//! samples are chosen by key, which is why no report depends on threads, memory or the rows' path.
 
 mod counted;
 mod export;
@@ -9,14 +9,17 @@ mod fingerprint;
 mod first;
 mod gather;
 mod groups;
+mod hashed;
 mod judge;
 mod keys;
 mod nominated;
+mod recount;
 mod sampled;
 mod samples;
 mod scan;
 mod screen;
 mod summary;
+mod walk;
 mod words;
 
 pub(crate) use counted::run_counted;
@@ -39,11 +42,12 @@ use crate::spill::{Merge, Scratch, Sorter};
 use crate::words::shell_word;
 use crate::{Finding, Key, Report, Result, RunFacts, Severity, Spec};
 use export::Table;
-use gather::{Class, MultisetWriter};
+use gather::{Class, Gathered, MultisetWriter};
 use groups::Chunk;
 use judge::Tally;
 use samples::Sampler;
 use scan::Job;
+use screen::Screening;
 
 /// Compares a with b. Every differing row also goes to `export`, if there is one.
 pub fn diff(
@@ -77,22 +81,17 @@ fn run_with(
     export: Option<&mut dyn Export>,
 ) -> Result<(Report, Repeats)> {
     let Job { plan, scratch, .. } = job;
-    let is_screened = plan.suits_fingerprints() && plan.sample.is_none();
-    let screening = is_screened.then(|| screen::screen(job)).transpose()?;
-    let gathered = gather::gather(job, screening.as_ref())?;
-    let witnesses =
-        Witnesses::new(screening.as_ref().map_or(u64::MAX, |screening| screening.witness_rank_limit));
-    let cleared = screening.map_or(0, |screening| screening.rows[0] - gathered.rows[0])
-        + elsewhere.map_or(0, |cleared| cleared.pairs);
-
-    let mut sinks = Sinks::new(job, spec, witnesses, export)?;
-    sinks.judge(gathered.by_key.merge()?, groups::by_key, &gathered.by_row)?;
-    sinks.judge(gathered.by_row.merge()?, groups::by_row, &Sorter::new(scratch))?;
-    sinks.tally.rows.same += cleared;
+    let mut sinks = Sinks::new(job, spec, Witnesses::new(u64::MAX), export)?;
+    let (gathered, settled) = first_passes(&mut sinks)?;
+    let (gathered_rows, restored_blanks) = (gathered.rows, gathered.restore_blanks(job)?);
+    sinks.judge_all(gathered)?;
+    let cleared_elsewhere = elsewhere.map_or(0, |cleared| cleared.pairs);
+    sinks.tally.rows.same += cleared_elsewhere;
     let unseen =
         counted.map_or(Ok([0; 2]), |counted| counted.complete(&mut sinks.tally, &mut sinks.repeats))?;
-    let rows =
-        [0, 1].map(|side| cleared + unseen[side] + gathered.rows[side] + gathered.restored_blanks[side]);
+    let rows = [0, 1].map(|side| {
+        settled[side] + cleared_elsewhere + unseen[side] + gathered_rows[side] + restored_blanks[side]
+    });
     let mut report = summary::report(job, rows, &sinks.tally, &sinks.repeats, sinks.sampler.finish())?;
     let has_causes = report.rows.only_a + report.rows.only_b + report.rows.changed > 0;
     if let Some(cleared) = elsewhere.filter(|_| has_causes) {
@@ -107,6 +106,24 @@ fn run_with(
         ..RunFacts::default()
     };
     Ok((report, sinks.repeats))
+}
+
+/// Feeds the sinks with the rows that need no sorting. Returns the others, and how many those were.
+fn first_passes(sinks: &mut Sinks<'_, '_>) -> Result<(Gathered, [u64; 2])> {
+    let (job, plan) = (sinks.job, sinks.job.plan);
+    if plan.sample.is_some() || (plan.key.is_empty() && !plan.suits_fingerprints()) {
+        let mut gathered = Gathered::new(job.scratch);
+        return gathered.read(job, None).map(|()| (gathered, [0; 2]));
+    }
+    let Screening { rows, marked, mut gathered, pairs, witnesses, cleared_duplicates, repeats } =
+        screen::screen(job, sinks.export.is_some())?;
+    gathered.read(job, Some(&marked))?;
+    (sinks.tally, sinks.spool, sinks.witnesses, sinks.repeats) =
+        (pairs.tally, pairs.spool, witnesses, repeats);
+    let (settled, counts) = ([0, 1].map(|side| rows[side] - gathered.rows[side]), &mut sinks.tally.rows);
+    counts.same = settled[0] - counts.changed - cleared_duplicates;
+    (counts.duplicate_a, counts.duplicate_b) = (cleared_duplicates, cleared_duplicates);
+    Ok((gathered, settled))
 }
 
 /// The names in a of the key that `--key auto` would find among the columns that `spec` compares.
@@ -170,7 +187,7 @@ impl<'a, 'e> Sinks<'a, 'e> {
         if let Some((table, export)) = &mut export {
             export.begin(&table.schema)?;
         }
-        let sampler = Sampler::new(job.plan, if spec.show_values { spec.samples } else { 0 });
+        let sampler = Sampler::new(job.plan, spec.shown_samples());
         Ok(Self {
             job,
             tally: Tally::new(job.plan),
@@ -180,6 +197,11 @@ impl<'a, 'e> Sinks<'a, 'e> {
             repeats: Repeats::default(),
             export,
         })
+    }
+
+    fn judge_all(&mut self, gathered: Gathered) -> Result<()> {
+        self.judge(gathered.by_key.merge()?, groups::by_key, &gathered.by_row)?;
+        self.judge(gathered.by_row.merge()?, groups::by_row, &Sorter::new(self.job.scratch))
     }
 
     /// Judges chunks on all threads and feeds them on in order. Repeating keys go to `repeated`.

@@ -3,13 +3,13 @@
 //! The database only clears rows, as fingerprints do. It must hand over all rows of a key or none,
 //! and may clear only a key that each side has once, with identical cells.
 
-use super::gather::gather;
+use super::gather::Gathered;
 use super::scan::Job;
-use super::{Export, Sinks, groups, run_with, settle_key};
+use super::{Export, Sinks, run_with, settle_key};
 use crate::causes::{WITNESSES, Witnesses};
 use crate::data::Dataset;
 use crate::plan::{Input, Plan};
-use crate::spill::{Scratch, Sorter};
+use crate::spill::Scratch;
 use crate::{Report, Result, Spec};
 
 /// The pairs of rows that were left in the database.
@@ -30,9 +30,9 @@ impl Cleared<'_> {
         let job = Job { datasets: self.sample, ..job };
         let witnesses =
             if self.sample_is_whole { Witnesses::new(u64::MAX) } else { Witnesses::of_a_sample() };
-        let (gathered, mut sinks) = (gather(job, None)?, Sinks::new(job, spec, witnesses, None)?);
-        sinks.judge(gathered.by_key.merge()?, groups::by_key, &gathered.by_row)?;
-        sinks.judge(gathered.by_row.merge()?, groups::by_row, &Sorter::new(job.scratch))?;
+        let (mut gathered, mut sinks) = (Gathered::new(job.scratch), Sinks::new(job, spec, witnesses, None)?);
+        gathered.read(job, None)?;
+        sinks.judge_all(gathered)?;
         Ok(sinks.witnesses)
     }
 }

@@ -21,6 +21,8 @@ use crate::value::{Cell, Number, POWERS_OF_TEN, Value};
 
 pub(super) const NULL: u128 = 0;
 const INLINE_BYTES: usize = 12;
+/// Days from 1970 whose nanoseconds fit 64 bits.
+const MOST_DAYS: u32 = (i64::MAX / DAY as i64) as u32;
 
 mod tag {
     pub(super) const EMPTY_TEXT: u32 = 0x8000_0000;
@@ -37,7 +39,7 @@ mod tag {
 pub(crate) enum Purpose {
     /// Equal words prove the cells equal with nothing forgiven. Unequal words prove nothing.
     Fingerprint,
-    /// Equal keys always get equal words.
+    /// Cells get equal words exactly when their canonical values are equal.
     Key,
 }
 
@@ -62,7 +64,22 @@ impl Words<'_> {
             i64::try_from(*factor).ok().filter(|_| plain_numbers)
         };
         let fixed = |digits: i64, factor: i64| number_word(i128::from(digits) * i128::from(factor), -scale);
+        let is_key = self.purpose == Purpose::Key;
+        let is_plain_text = matches!(rule.text_as, TextAs::Text | TextAs::ForcedText)
+            && !(rule.ignore_case || rule.reads_hex)
+            && rule.null_words.is_empty();
         match cells {
+            _ if is_key && (rule.carried || rule.places.is_some()) => {
+                out.iter_mut().enumerate().for_each(|(row, word)| *word = general(row));
+            }
+            Cells::Text(texts) | Cells::Fields(texts) if is_key && is_plain_text => {
+                fill_raw(texts, NULL, out);
+                for (row, word) in out.iter_mut().enumerate() {
+                    if *word == NULL || rule.trimmed(texts.value(row)).len() != texts.value(row).len() {
+                        *word = general(row);
+                    }
+                }
+            }
             Cells::Fields(texts) if raw_text => fill_raw(texts, NULL, out),
             Cells::Text(texts) if raw_text => fill_raw(texts, tag::EMPTY_TEXT.into(), out),
             Cells::Text(texts) | Cells::Fields(texts) if texts.null_count() == 0 => {
@@ -123,6 +140,52 @@ impl Words<'_> {
             }
             _ => out.iter_mut().enumerate().for_each(|(row, word)| *word = general(row)),
         }
+    }
+
+    /// Whether nearly every word will be an integer of 64 bits, under one tag.
+    pub(super) fn are_narrow(self) -> bool {
+        !self.column.textual
+            && !self.column.has_floats
+            && matches!(self.rule().text_as, TextAs::Number(_) | TextAs::Instant)
+    }
+
+    /// The integers of narrow words. For any other word it is 0, and `misfit` gets the row and the word.
+    pub(super) fn narrow<'c>(
+        self,
+        cells: &'c Cells,
+        (out, words): (&'c mut Vec<i64>, &mut [u128]),
+        mut misfit: impl FnMut(usize, u128),
+    ) -> &'c [i64] {
+        let (rule, scale) = (self.rule(), i32::from(self.column.scale));
+        let is_instant = rule.text_as == TextAs::Instant;
+        let is_plain = rule.null_numbers.is_empty() && rule.places.is_none() && !rule.carried;
+        let is_in_utc = is_instant && is_plain && rule.zones[self.side.index()].are_utc();
+        out.clear();
+        match cells {
+            Cells::Scaled { digits, scale: own }
+                if !is_instant && is_plain && i32::from(*own) == scale && digits.null_count() == 0 =>
+            {
+                return digits.values();
+            }
+            Cells::Date(days)
+                if is_in_utc && days.null_count() == 0 && all_within(days.values(), MOST_DAYS) =>
+            {
+                out.extend(days.values().iter().map(|&days| i64::from(days) * DAY as i64));
+            }
+            _ => {
+                self.fill(cells, words);
+                let tag = if is_instant { tag::INSTANT } else { number_tag(-scale) };
+                out.extend(words.iter().enumerate().map(|(row, &word)| {
+                    let integer = (word >> 32) as i64;
+                    if word == packed(tag, integer.into()) {
+                        return integer;
+                    }
+                    misfit(row, word);
+                    0
+                }));
+            }
+        }
+        out
     }
 
     /// Text that is read as another type: short plain numbers and dates straight from their views.
@@ -207,18 +270,27 @@ fn clear_nulls(array: &dyn Array, out: &mut [u128]) {
     }
 }
 
+fn all_within(numbers: &[i32], most: u32) -> bool {
+    numbers.iter().fold(true, |all, number| all & (number.unsigned_abs() <= most))
+}
+
 fn fill_raw(texts: &StringViewArray, empty: u128, out: &mut [u128]) {
     let buffers = texts.data_buffers();
-    for (word, &view) in out.iter_mut().zip(texts.views()) {
-        *word = match view as u32 as usize {
-            0 => empty,
-            1..=INLINE_BYTES => view,
-            length => {
-                let (buffer, start) = ((view >> 64) as u32 as usize, (view >> 96) as usize);
-                // The view under a NULL may point anywhere.
-                buffers.get(buffer).and_then(|bytes| bytes.get(start..start + length)).map_or(NULL, xxh3_128)
-            }
-        };
+    for (out, views) in out.chunks_mut(64).zip(texts.views().chunks(64)) {
+        out.copy_from_slice(views);
+        // Found first, because short and long texts come in no order that a processor could predict.
+        let is_inline = |view: u128| (1..=INLINE_BYTES as u32).contains(&(view as u32));
+        let mut others =
+            views.iter().rev().fold(0u64, |others, &view| others << 1 | u64::from(!is_inline(view)));
+        while others != 0 {
+            let word = &mut out[others.trailing_zeros() as usize];
+            let (length, buffer, start) =
+                (*word as u32 as usize, (*word >> 64) as u32 as usize, (*word >> 96) as usize);
+            // The view under a NULL may point anywhere.
+            let long = || buffers.get(buffer)?.get(start..start + length);
+            *word = if length == 0 { empty } else { long().map_or(NULL, xxh3_128) };
+            others &= others - 1;
+        }
     }
     clear_nulls(texts, out);
 }

@@ -5,6 +5,7 @@ mod pairing;
 mod rules;
 mod settle;
 
+use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
 use crate::data::{Column, Dataset, read_in_order};
@@ -60,6 +61,8 @@ pub(crate) struct PlannedColumn {
     pub textual: bool,
     /// Both sides hold typed numbers.
     pub both_typed: bool,
+    /// A side may hold binary floats.
+    pub has_floats: bool,
     /// The decimal places that most of its numbers fit in.
     pub scale: u8,
     /// Its values are spelled differently on the two sides.
@@ -161,6 +164,23 @@ impl Plan {
     /// A row's key, as a report shows it.
     pub(crate) fn shown_key(&self, row: EncodedRow<'_>) -> Vec<Option<String>> {
         self.key.iter().map(|&column| row.cell(column).shown()).collect()
+    }
+
+    /// Orders two of a's keys, given as their cells, as the kernel's sort does.
+    pub(crate) fn key_order(&self, x: EncodedRow<'_>, y: EncodedRow<'_>) -> Ordering {
+        for (&column, (x, y)) in self.key.iter().zip(x.zip(y)).filter(|(_, (x, y))| x != y) {
+            let rule = &self.columns[column].rule;
+            let order = match (Cell::decode_decimal(x), Cell::decode_decimal(y), rule.text_as) {
+                (Some((x, scale)), Some((y, other)), TextAs::Number(_)) if scale == other => x.cmp(&y),
+                _ => {
+                    rule.canonical(Side::A, Cell::decode(x)).order(&rule.canonical(Side::A, Cell::decode(y)))
+                }
+            };
+            if order.is_ne() {
+                return order;
+            }
+        }
+        Ordering::Equal
     }
 
     pub(crate) fn row_sample(&self, status: Status, row: EncodedRow<'_>) -> RowSample {

@@ -39,6 +39,7 @@ pub(super) fn plan_columns(
                 rule,
                 textual: a.kind.holds_text() && b.kind.holds_text(),
                 both_typed: [a.kind, b.kind] == [Kind::Number; 2],
+                has_floats: [a, b].iter().any(|column| column.fractional && column.scale == 0),
                 scale: a.scale.max(b.scale).min(MAX_SCALE),
                 respelled: false,
             }

@@ -94,6 +94,11 @@ impl Scratch {
         }
     }
 
+    /// No block for no bytes.
+    pub(crate) fn keep_any(&self, bytes: &[u8]) -> Result<Option<Block>> {
+        (!bytes.is_empty()).then(|| self.keep(bytes)).transpose()
+    }
+
     pub(crate) fn keep_on_disk(&self, bytes: &[u8]) -> Result<Block> {
         let offset = self.0.on_disk.fetch_add(bytes.len() as u64, Relaxed);
         write_at(self.file()?, bytes, offset).map_err(|error| self.failed(&error))?;

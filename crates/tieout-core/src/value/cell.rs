@@ -116,6 +116,13 @@ impl<'a> Cell<'a> {
         }
     }
 
+    /// The digits and scale of an encoded decimal, without the cost of [`Cell::decode`].
+    #[inline]
+    pub(crate) fn decode_decimal(bytes: &[u8]) -> Option<(i128, u8)> {
+        let [tag::DECIMAL, _, digits @ .., scale] = bytes else { return None };
+        Some((integer(digits), *scale))
+    }
+
     /// The JSON of an object that has this cell as its one member.
     pub fn as_member(self, name: &str) -> String {
         let mut json = "{".to_owned();
@@ -161,6 +168,15 @@ fn put_integer(tag: u8, value: i128, out: &mut Vec<u8>) {
 
 #[inline]
 fn integer(bytes: &[u8]) -> i128 {
+    if let [rest @ .., top] = bytes
+        && rest.len() < 8
+    {
+        return rest
+            .iter()
+            .rev()
+            .fold(i64::from(*top as i8), |value, &byte| value << 8 | i64::from(byte))
+            .into();
+    }
     let sign = bytes.last().map_or(0, |&top| i128::from(top as i8 >> 7));
     bytes.iter().rev().fold(sign, |value, &byte| value << 8 | i128::from(byte))
 }

@@ -49,6 +49,18 @@ impl Value<'_> {
         }
     }
 
+    /// The order of the encoded values, mostly without encoding them.
+    pub(crate) fn order(&self, other: &Value<'_>) -> std::cmp::Ordering {
+        match (self, other) {
+            (Self::Text(x), Value::Text(y)) => x.cmp(y),
+            (Self::Instant(x), Value::Instant(y)) => x.cmp(y),
+            (Self::Number(x), Value::Number(y)) if let Some((x, y)) = x.scaled(0).zip(y.scaled(0)) => {
+                x.cmp(&y)
+            }
+            _ => self.encoded().cmp(&other.encoded()),
+        }
+    }
+
     pub(crate) fn encoded(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.encode(&mut bytes);

@@ -139,7 +139,12 @@ impl Number {
 
     /// Digits from the first to the last that is not zero.
     pub(crate) fn significant_digits(&self) -> i32 {
-        self.with_digits(str::len) as i32
+        match self {
+            Self::Small { digits, .. } if let Ok(digits) = u64::try_from(digits.unsigned_abs()) => {
+                digits.max(1).ilog10() as i32 + 1
+            }
+            _ => self.with_digits(str::len) as i32,
+        }
     }
 
     /// The nearest float. For guessing causes only; equality never uses it.
@@ -173,7 +178,28 @@ impl Number {
         digits.checked_mul(*POWERS_OF_TEN.get(usize::try_from(exponent + places).ok()?)?)
     }
 
+    /// Both as whole numbers of one unit, and its exponent, where that is quickly had.
+    #[inline]
+    fn aligned(&self, other: &Self) -> Option<(i128, i128, i32)> {
+        let (&Self::Small { digits: x, exponent: e }, &Self::Small { digits: y, exponent: f }) =
+            (self, other)
+        else {
+            return None;
+        };
+        let factor = |places: i32| (places <= 18).then(|| POWERS_OF_TEN[places as usize] as i64);
+        let scaled =
+            |digits, places| Some(i128::from(i64::try_from(digits).ok()?) * i128::from(factor(places)?));
+        let exponent = e.min(f);
+        Some((scaled(x, e - exponent)?, scaled(y, f - exponent)?, exponent))
+    }
+
+    #[inline]
     pub fn plus(&self, other: &Self) -> Self {
+        self.aligned(other)
+            .map_or_else(|| self.plus_any(other), |(x, y, exponent)| Self::new(x + y, exponent))
+    }
+
+    fn plus_any(&self, other: &Self) -> Self {
         let places = self.places().max(other.places());
         match self.scaled(places).zip(other.scaled(places)).and_then(|(x, y)| x.checked_add(y)) {
             Some(sum) => Self::new(sum, -places),
@@ -181,8 +207,10 @@ impl Number {
         }
     }
 
+    #[inline]
     pub fn minus(&self, other: &Self) -> Self {
-        self.plus(&other.negated())
+        let slowly = || self.plus_any(&other.negated());
+        self.aligned(other).map_or_else(slowly, |(x, y, exponent)| Self::new(x - y, exponent))
     }
 
     pub fn times(&self, other: &Self) -> Self {
@@ -220,6 +248,9 @@ impl Number {
 
     /// False if either is not finite.
     pub fn at_most(&self, other: &Self) -> bool {
+        if let Some((x, y, _)) = self.aligned(other) {
+            return x <= y;
+        }
         let slack = other.minus(self);
         slack.is_finite() && !slack.is_negative()
     }
@@ -249,6 +280,9 @@ impl Number {
 
     fn with_digits<R>(&self, use_digits: impl FnOnce(&str) -> R) -> R {
         match self {
+            Self::Small { digits, .. } if let Ok(digits) = u64::try_from(digits.unsigned_abs()) => {
+                use_digits(itoa::Buffer::new().format(digits))
+            }
             Self::Small { digits, .. } => use_digits(itoa::Buffer::new().format(digits.unsigned_abs())),
             Self::Big(big) => use_digits(&big.as_bigint_and_scale().0.magnitude().to_string()),
             _ => use_digits(""),

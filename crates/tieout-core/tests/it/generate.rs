@@ -48,6 +48,7 @@ pub(crate) enum Storage {
 pub(crate) struct ColumnPlan {
     pub domain: Domain,
     pub storage: [Storage; 2],
+    has_nulls: bool,
 }
 
 impl ColumnPlan {
@@ -73,6 +74,9 @@ impl ColumnPlan {
         {
             storage[rng.usize(..2)] = pick(rng, typed);
         }
+        if rng.u8(..3) == 0 && storage[0] != S::Untyped {
+            storage[1] = storage[0];
+        }
         if storage[0] == S::Untyped
             && !is_key
             && trims
@@ -81,7 +85,13 @@ impl ColumnPlan {
         {
             storage[0] = S::Respelled;
         }
-        Self { domain, storage }
+        Self { domain, storage, has_nulls: rng.bool() }
+    }
+
+    /// As between two CSV files.
+    pub(crate) fn random_untyped(rng: &mut Rng) -> Self {
+        let domain = pick(rng, &[Domain::Whole, Domain::Text]);
+        Self { domain, storage: [Storage::Untyped; 2], has_nulls: rng.bool() }
     }
 
     pub(crate) fn is_untyped(self) -> bool {
@@ -90,7 +100,7 @@ impl ColumnPlan {
 
     /// One of about `spread` values.
     pub(crate) fn value(self, rng: &mut Rng, spread: u32) -> Model {
-        if rng.u8(..12) == 0 {
+        if self.has_nulls && rng.u8(..12) == 0 {
             return Model::Null;
         }
         let small = rng.i64(0..spread.into()) - i64::from(spread / 3);
@@ -236,9 +246,9 @@ fn primitive<T: ArrowPrimitiveType>(
     )
 }
 
-/// A table, and a shuffled copy with rows lost, added, repeated and edited; or with none of that.
+/// A table, and a copy in some order with rows lost, added, repeated and edited; or with none of that.
 pub(crate) fn rows(rng: &mut Rng, columns: &[ColumnPlan], count: usize) -> [Vec<Row>; 2] {
-    let spread = pick(rng, &[4, 30, 600]);
+    let spread = pick(rng, &[4, 30, 600, 600]);
     let row = |rng: &mut Rng| columns.iter().map(|column| column.value(rng, spread)).collect::<Row>();
     let a: Vec<_> = (0..count).map(|_| row(rng)).collect();
     let (mut b, odds) = (Vec::new(), pick(rng, &[8, 40, 400, u32::MAX]));
@@ -255,6 +265,13 @@ pub(crate) fn rows(rng: &mut Rng, columns: &[ColumnPlan], count: usize) -> [Vec<
         }
         b.push(kept);
     }
-    rng.shuffle(&mut b);
+    let (some, few) = (rng.usize(..=b.len()), rng.usize(2..50));
+    match rng.u8(..8) {
+        0 | 1 => rng.shuffle(&mut b),
+        2 => rng.shuffle(&mut b[some..]),
+        3 => b.chunks_mut(few).for_each(|neighbours| rng.shuffle(neighbours)),
+        4 => b.rotate_left(some),
+        _ => {}
+    }
     [a, b]
 }

@@ -11,3 +11,4 @@ mod profiles;
 mod properties;
 mod row_causes;
 mod support;
+mod walk;

@@ -64,7 +64,7 @@ impl Rules {
     }
 
     fn equal(&self, column: usize, a: &Model, b: &Model) -> bool {
-        let close = matches!((a, b, self.tolerance), (Model::Number(a), Model::Number(b), Some(limit)) if (a - b).abs() <= limit);
+        let close = matches!((a, b, self.tolerance), (Model::Number(a), Model::Number(b), Some(limit)) if a.saturating_sub(*b).saturating_abs() <= limit);
         close || self.normal(column, a, true) == self.normal(column, b, true)
     }
 }

@@ -1,12 +1,14 @@
 //! The kernel against the oracle, on seeded random tables, under every strategy.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use fastrand::Rng;
 use tieout_core::{Checks, Key, Report, Severity, Spec, Verdict};
 
 use crate::generate::{self, ColumnPlan};
 use crate::oracle::{self, Answer, Rules};
 use crate::support::{
-    IN_MEMORY, SPILLING, STRATEGIES, Strategy, Table, compare, diff, diff_every_way, keyed,
+    IN_MEMORY, SPILLING, STRATEGIES, Strategy, Table, compare, diff, diff_every_way, keyed, pick,
 };
 
 struct Trial {
@@ -19,8 +21,13 @@ struct Trial {
 fn trial(seed: u64, most_rows: usize) -> Trial {
     let rng = &mut Rng::with_seed(seed);
     let (key_columns, trim) = (rng.usize(..4), rng.u8(..4) > 0);
-    let columns: Vec<_> = (0..key_columns + rng.usize(1..4))
-        .map(|column| ColumnPlan::random(rng, column < key_columns, trim))
+    let is_text = rng.u8(..5) == 0;
+    let most_values = pick(rng, &[3, 3, 3, 9]);
+    let columns: Vec<_> = (0..key_columns + rng.usize(1..=most_values))
+        .map(|column| match is_text {
+            true => ColumnPlan::random_untyped(rng),
+            false => ColumnPlan::random(rng, column < key_columns, trim),
+        })
         .collect();
     let names: Vec<_> = (0..columns.len()).map(|column| format!("c{column}")).collect();
     let null_equals_empty = rng.u8(..4) == 0;
@@ -42,7 +49,7 @@ fn trial(seed: u64, most_rows: usize) -> Trial {
     let rows = generate::rows(rng, &columns, count);
     let tables = [0, 1].map(|side| {
         let mut order: Vec<_> = (0..columns.len()).collect();
-        if side == 1 {
+        if side == 1 && !is_text {
             rng.shuffle(&mut order);
         }
         order.into_iter().fold(Table::default(), |table, column| {
@@ -67,7 +74,7 @@ fn answer(report: &Report) -> Answer {
 }
 
 fn check(seeds: std::ops::Range<u64>, most_rows: usize, strategies: &[Strategy]) {
-    let mut verdicts = Vec::new();
+    let (mut verdicts, mut record_reads) = (Vec::new(), 0);
     for seed in seeds {
         let Trial { tables: [a, b], spec, expected, columns } = trial(seed, most_rows);
         let report = diff_every_way(&a, &b, &spec, strategies);
@@ -80,8 +87,10 @@ fn check(seeds: std::ops::Range<u64>, most_rows: usize, strategies: &[Strategy])
             );
         }
         verdicts.push(report.verdict);
+        record_reads += a.reads.as_records.load(Relaxed);
     }
     assert!(verdicts.contains(&Verdict::Same) && verdicts.contains(&Verdict::Different));
+    assert!(record_reads > 0);
 }
 
 #[test]
@@ -91,7 +100,17 @@ fn small_tables_agree_with_the_oracle_under_every_strategy() {
 
 #[test]
 fn large_tables_agree_with_the_oracle_when_sorts_and_partitions_overflow() {
-    check(1000..1012, 20_000, &[IN_MEMORY, Strategy { batch_rows: 500, ..SPILLING }]);
+    check(1000..1016, 20_000, &[IN_MEMORY, Strategy { batch_rows: 500, ..SPILLING }]);
+}
+
+#[test]
+fn the_order_of_rows_changes_nothing_in_the_report() {
+    for (seed, most_rows) in (0..300).map(|seed| (seed, 200)).chain((300..306).map(|seed| (seed, 9000))) {
+        let Trial { tables: [a, b], spec, .. } = trial(seed, most_rows);
+        let shuffled = b.shuffled(&mut Rng::with_seed(seed));
+        let [ordered, shuffled] = [b, shuffled].map(|b| diff_every_way(&a, &b, &spec, &[IN_MEMORY]));
+        assert_eq!(ordered, shuffled, "seed {seed}");
+    }
 }
 
 #[test]

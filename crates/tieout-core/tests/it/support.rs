@@ -1,10 +1,14 @@
 //! A dataset in memory, and ways to run a diff on two of them.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, BooleanArray, StringViewArray};
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Kind, Part, Parts, Selection};
+use arrow_array::{ArrayRef, BooleanArray, StringViewArray, UInt32Array};
+use tieout_core::data::{
+    Batch, Cells, Column, Dataset, Emit, Kind, Part, Parts, RecordLayout, Records, Selection,
+};
 use tieout_core::spill::Scratch;
 use tieout_core::{
     Checks, Comparison, Control, Input, Key, Locale, Report, Resources, Result, RunFacts, Spec,
@@ -16,9 +20,26 @@ pub(crate) struct Table {
     arrays: Vec<ArrayRef>,
     pub locale: Locale,
     batch_rows: usize,
+    /// Shared among clones.
+    pub reads: Arc<Reads>,
+}
+
+/// How many parts were read in each way.
+#[derive(Default)]
+pub(crate) struct Reads {
+    pub selected: AtomicUsize,
+    pub as_records: AtomicUsize,
 }
 
 impl Table {
+    pub(crate) fn shuffled(&self, rng: &mut fastrand::Rng) -> Self {
+        let mut order: Vec<_> = (0..self.arrays[0].len() as u32).collect();
+        rng.shuffle(&mut order);
+        let order = UInt32Array::from(order);
+        let arrays = self.arrays.iter().map(|array| arrow_select::take::take(array, &order, None).unwrap());
+        Self { arrays: arrays.collect(), ..self.clone() }
+    }
+
     /// Adds a column as CSV would hold it.
     pub(crate) fn untyped(mut self, name: &str, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.columns.push(Column::untyped(name, Kind::Text));
@@ -50,6 +71,11 @@ impl Dataset for Table {
         &self.columns
     }
 
+    fn record_layout(&self) -> Option<RecordLayout> {
+        let is_text = self.columns.iter().all(|column| !column.declared);
+        is_text.then_some(RecordLayout { delimiter: b',', fields: self.columns.len() })
+    }
+
     fn scan(&self, columns: &[usize]) -> Result<Parts<'_>> {
         let (rows, part_rows, columns) = (self.arrays[0].len(), self.batch_rows * 3, columns.to_vec());
         let part = move |start| {
@@ -77,6 +103,7 @@ impl Part for Slice<'_> {
     }
 
     fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
+        self.table.reads.selected.fetch_add(selection.is_some().into(), Relaxed);
         for start in (0..self.rows).step_by(self.table.batch_rows) {
             let length = self.table.batch_rows.min(self.rows - start);
             let wanted = selection
@@ -101,6 +128,61 @@ impl Part for Slice<'_> {
             }
         }
         Ok(())
+    }
+
+    fn read_records(
+        self: Box<Self>,
+        selection: Option<&Selection>,
+        key: &[usize],
+    ) -> Result<Box<dyn Records>> {
+        self.table.reads.as_records.fetch_add(1, Relaxed);
+        let (mut lines, width) = (Lines::default(), self.columns.len());
+        self.read(selection, &mut |batch| {
+            let fields =
+                |row| batch.columns.iter().map(move |cells| cells.get(row).shown().unwrap_or_default());
+            lines.rows.extend((0..batch.rows).map(|row| fields(row).collect::<Vec<_>>().join(SEPARATOR)));
+            Ok(ControlFlow::Continue(()))
+        })?;
+        lines.width = width;
+        let all = lines.split(&(0..lines.rows.len() as u32).collect::<Vec<_>>());
+        lines.key = key.iter().map(|&column| all.columns[column].clone()).collect();
+        Ok(Box::new(lines))
+    }
+}
+
+const SEPARATOR: &str = "\u{1F}\u{1E}";
+
+#[derive(Default)]
+struct Lines {
+    rows: Vec<String>,
+    width: usize,
+    key: Vec<Cells>,
+}
+
+impl Records for Lines {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn record(&self, row: usize) -> &[u8] {
+        self.rows[row].as_bytes()
+    }
+
+    fn key(&self) -> &[Cells] {
+        &self.key
+    }
+
+    fn split(&self, rows: &[u32]) -> Batch {
+        let column = |column| {
+            let fields =
+                rows.iter().map(|&row| self.rows[row as usize].split(SEPARATOR).nth(column).unwrap());
+            Cells::Fields(StringViewArray::from_iter_values(fields))
+        };
+        Batch { rows: rows.len(), columns: (0..self.width).map(column).collect() }
+    }
+
+    fn size(&self) -> usize {
+        self.rows.iter().map(String::len).sum()
     }
 }
 

@@ -149,16 +149,27 @@ impl Dialect {
         }
     }
 
-    /// Removes the escapes from a quoted field's content, in place, and returns its new length.
+    /// Removes the escapes from the quoted fields at these positions in `spans`, in place.
+    pub(super) fn unescape_all(self, text: &mut [u8], spans: &mut [Span], escaped: &[usize]) {
+        for &field in escaped {
+            let span = &mut spans[field];
+            span.end = span.start + self.unescape(&mut text[span.range()]) as u32;
+        }
+    }
+
+    /// Returns the content's new length.
     pub(super) fn unescape(self, content: &mut [u8]) -> usize {
+        let other = if self.escape == Escape::QuotedBackslash { b'\\' } else { b'"' };
         let (mut read, mut written) = (0, 0);
         while read < content.len() {
-            let escapes = matches!(content[read..], [b'"', b'"', ..])
-                || (self.escape == Escape::QuotedBackslash
-                    && matches!(content[read..], [b'\\', b'"' | b'\\', ..]));
-            read += usize::from(escapes);
-            content[written] = content[read];
-            (read, written) = (read + 1, written + 1);
+            let at = memchr::memchr2(b'"', other, &content[read..]).map_or(content.len(), |at| read + at);
+            content.copy_within(read..at, written);
+            (read, written) = (at, written + at - read);
+            if read < content.len() {
+                read += usize::from(matches!(content[read..], [b'"', b'"', ..] | [b'\\', b'"' | b'\\', ..]));
+                content[written] = content[read];
+                (read, written) = (read + 1, written + 1);
+            }
         }
         written
     }
@@ -176,6 +187,27 @@ pub(super) fn pad(text: &mut Vec<u8>) {
     text.extend([0; BLOCK]);
 }
 
+/// For the block at `start`, a bit for each byte that `wanted` picks.
+#[inline(always)]
+fn block_bits(padded: &[u8], start: usize, wanted: impl Fn(u8x16) -> u8x16) -> u64 {
+    let (parts, _) = padded[start..start + BLOCK].as_chunks::<16>();
+    let bits = parts.iter().map(|&part| u64::from(wanted(u8x16::from_array(part)).to_bitmask()));
+    bits.enumerate().fold(0, |all, (position, bits)| all | bits << (16 * position))
+}
+
+/// Visits the offset of every such byte in a span of a padded text.
+#[inline]
+pub(super) fn find_all(padded: &[u8], span: Span, byte: u8, mut visit: impl FnMut(u32)) {
+    for start in span.range().step_by(BLOCK) {
+        let beyond = u64::MAX.unbounded_shl(span.end - start as u32);
+        let mut bits = block_bits(padded, start, |part| part.simd_eq(u8x16::splat(byte))) & !beyond;
+        while bits != 0 {
+            visit(start as u32 + bits.trailing_zeros());
+            bits &= bits - 1;
+        }
+    }
+}
+
 /// The delimiters and line ends of a padded text, found a block at a time.
 struct Stops<'a> {
     padded: &'a [u8],
@@ -188,14 +220,10 @@ struct Stops<'a> {
 impl<'a> Stops<'a> {
     #[inline(always)]
     fn from(padded: &'a [u8], delimiter: u8, block_start: usize) -> Self {
-        let (blocks, _) = padded[block_start..block_start + BLOCK].as_chunks::<16>();
         let wanted = [delimiter, b'\n', b'\r'].map(u8x16::splat);
-        let mut bits = 0;
-        for (position, &block) in blocks.iter().enumerate() {
-            let block = u8x16::from_array(block);
-            let found = block.simd_eq(wanted[0]) | block.simd_eq(wanted[1]) | block.simd_eq(wanted[2]);
-            bits |= u64::from(found.to_bitmask()) << (16 * position);
-        }
+        let is_stop =
+            |part: u8x16| part.simd_eq(wanted[0]) | part.simd_eq(wanted[1]) | part.simd_eq(wanted[2]);
+        let bits = block_bits(padded, block_start, is_stop);
         Self { padded, delimiter, block_start, bits }
     }
 
@@ -238,7 +266,7 @@ impl<'a> Splitter<'a> {
         Self { padded, dialect, position: 0, spans: Vec::new(), escaped: Vec::new(), stray_quotes: 0 }
     }
 
-    fn text(&self) -> &'a [u8] {
+    pub(super) fn text(&self) -> &'a [u8] {
         &self.padded[..self.padded.len() - BLOCK]
     }
 
@@ -250,6 +278,44 @@ impl<'a> Splitter<'a> {
     #[inline]
     pub(super) fn record(&mut self) -> Result<usize, Fault> {
         self.split(|first| matches!(first, b'"' | b' '), Self::quoted)
+    }
+
+    /// Passes the next record if it has no quote, is not blank, and has this many fields.
+    ///
+    /// `starts` gets the offsets of its first fields, as if one more began after the line's end.
+    #[inline]
+    pub(super) fn plain_record(&mut self, fields: usize, starts: &mut [u32]) -> Option<Span> {
+        let (bytes, start) = (self.padded, self.position);
+        let [delimiter, quote, lf, cr] =
+            [self.dialect.delimiter, self.dialect.quote.unwrap_or(b'\n'), b'\n', b'\r'].map(u8x16::splat);
+        let (mut block, mut seen) = (start, 1);
+        starts[0] = start as u32;
+        let end = loop {
+            let ends =
+                block_bits(bytes, block, |part| part.simd_eq(lf) | part.simd_eq(cr) | part.simd_eq(quote));
+            let mut delimiters =
+                block_bits(bytes, block, |part| part.simd_eq(delimiter)) & ends.wrapping_sub(1) & !ends;
+            while seen < starts.len() && delimiters != 0 {
+                starts[seen] = block as u32 + delimiters.trailing_zeros() + 1;
+                (seen, delimiters) = (seen + 1, delimiters & (delimiters - 1));
+            }
+            seen += delimiters.count_ones() as usize;
+            if ends != 0 {
+                break block + ends.trailing_zeros() as usize;
+            }
+            block += BLOCK;
+        };
+        if !is_line_end(bytes[end])
+            || seen != fields
+            || bytes[start..end].iter().all(|&byte| self.is_filler(byte))
+        {
+            return None;
+        }
+        if let Some(after_last) = starts.get_mut(seen) {
+            *after_last = end as u32 + 1;
+        }
+        self.position = end + 1 + usize::from(bytes[end] == b'\r' && bytes[end + 1] == b'\n');
+        Some(Span { start: start as u32, end: end as u32 })
     }
 
     /// Like [`Splitter::record`], but a field keeps its quotes and escapes, for [`Dialect::decode`].

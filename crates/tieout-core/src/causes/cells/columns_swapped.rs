@@ -1,7 +1,7 @@
 //! `columns_swapped`: two columns that traded places.
 
 use super::hypothesis::{Change, Context, Counts, Family, Hypotheses, Hypothesis, Proof, commonest, each};
-use crate::causes::spool::ChangedCell;
+use crate::causes::spool::{ChangedCell, ChangedRow};
 use crate::equality::trim;
 use crate::plan::Plan;
 use crate::value::Cell;
@@ -21,11 +21,8 @@ const NEIGHBOURS: usize = 12;
 struct ColumnsSwapped(usize);
 
 /// Another changed column of the row that holds this cell's two values the other way round.
-pub(super) fn partner(
-    plan: &Plan,
-    &(column, [a, b]): &ChangedCell<'_>,
-    row: &[ChangedCell<'_>],
-) -> Option<usize> {
+pub(super) fn partner(plan: &Plan, row: &ChangedRow<'_>, nth: usize) -> Option<usize> {
+    let (column, [a, b]) = row.cell(nth);
     let same = |(in_a, a): (usize, Cell<'_>), (in_b, b): (usize, Cell<'_>)| match (a, b) {
         (Cell::Text(a), Cell::Text(b)) => trim(a) == trim(b),
         // One of the two columns may not be able to read the other's values.
@@ -40,14 +37,11 @@ pub(super) fn partner(
                     == plan.columns[in_b].rule.read(Side::B, b).value
         }
     };
-    let is_partner = |&&(other, [other_a, other_b]): &&ChangedCell<'_>| {
-        other != column && same((column, a), (other, other_b)) && same((other, other_a), (column, b))
+    let is_partner = |&(other, [other_a, other_b]): &ChangedCell<'_>| {
+        same((column, a), (other, other_b)) && same((other, other_a), (column, b))
     };
-    let at = row.partition_point(|(other, _)| *other < column);
-    row[at.saturating_sub(NEIGHBOURS)..row.len().min(at + NEIGHBOURS + 1)]
-        .iter()
-        .find(is_partner)
-        .map(|(other, _)| *other)
+    let near = nth.saturating_sub(NEIGHBOURS)..row.cells.len().min(nth + NEIGHBOURS + 1);
+    near.filter(|&other| other != nth).map(|other| row.cell(other)).find(is_partner).map(|(other, _)| other)
 }
 
 fn propose(changes: &[&Change<'_>], _: &Context<'_>) -> Hypotheses {

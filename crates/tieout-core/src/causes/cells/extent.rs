@@ -26,28 +26,34 @@ struct Spread {
 }
 
 impl Spread {
-    fn add(total: &mut Option<Self>, more: Self) {
-        let Some(total) = total else { return *total = Some(more) };
-        let (ours, theirs) = (total.largest.abs(), more.largest.abs());
-        // Of two as large, the rise, so that the order of adding does not matter.
-        if if ours == theirs { !more.largest.is_negative() } else { ours.at_most(&theirs) } {
-            total.largest = more.largest;
+    #[inline]
+    fn add(total: &mut Option<Self>, cells: u64, largest: &Number, net: &Number) {
+        let Some(total) = total else {
+            return *total = Some(Self { cells, largest: largest.clone(), net: net.clone() });
+        };
+        if *largest != total.largest {
+            let (ours, theirs) = (total.largest.abs(), largest.abs());
+            // Of two as large, the rise, so that the order of adding does not matter.
+            if if ours == theirs { !largest.is_negative() } else { ours.at_most(&theirs) } {
+                total.largest = largest.clone();
+            }
         }
-        total.net = total.net.plus(&more.net);
-        total.cells += more.cells;
+        total.net = total.net.plus(net);
+        total.cells += cells;
     }
 
-    fn of(difference: Number) -> Self {
-        Self { cells: 1, largest: difference.clone(), net: difference }
+    #[inline]
+    fn add_one(total: &mut Option<Self>, difference: &Number) {
+        Self::add(total, 1, difference, difference);
     }
 }
 
 impl Extent {
     pub(super) fn add(&mut self, change: &Change<'_>, structure: Structure) {
         if let Some([a, b]) = change.numbers() {
-            Spread::add(&mut self.numbers, Spread::of(b.minus(a)));
+            Spread::add_one(&mut self.numbers, &b.minus(a));
         } else if let Some([a, b]) = change.times() {
-            Spread::add(&mut self.seconds, Spread::of(Number::new(b - a, -9)));
+            Spread::add_one(&mut self.seconds, &Number::new(b - a, -9));
         } else if let [Value::Nested(a), Value::Nested(b)] = &change.values {
             let mut paths = BTreeSet::new();
             changed_paths(structure.parse(a).as_ref(), structure.parse(b).as_ref(), "$", &mut paths);
@@ -57,7 +63,7 @@ impl Extent {
 
     pub(super) fn merge(&mut self, other: Self) {
         for (total, more) in [(&mut self.numbers, other.numbers), (&mut self.seconds, other.seconds)] {
-            more.into_iter().for_each(|more| Spread::add(total, more));
+            more.into_iter().for_each(|more| Spread::add(total, more.cells, &more.largest, &more.net));
         }
         self.add_paths(other.paths);
     }

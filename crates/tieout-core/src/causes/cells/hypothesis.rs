@@ -126,12 +126,9 @@ pub(super) struct Change<'a> {
 }
 
 impl<'a> Change<'a> {
+    #[inline]
     pub(super) fn new(rule: &Rule, cells: [Cell<'a>; 2]) -> Self {
-        Self {
-            cells,
-            values: rule.read_pair(cells[0], cells[1]).map(|reading| reading.value),
-            swapped_with: None,
-        }
+        Self { cells, values: rule.values(cells), swapped_with: None }
     }
 
     pub(super) fn numbers(&self) -> Option<[&Number; 2]> {

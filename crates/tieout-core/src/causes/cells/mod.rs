@@ -28,8 +28,10 @@ mod unicode_form;
 mod whitespace;
 
 use super::Case;
-use super::spool::{ChangedCell, for_changed_rows, read_count, write_count};
-use crate::sample::{Place, Sample, rank};
+use super::lowest::Lowest;
+use super::spool::{ChangedRow, for_changed_rows, read_count, write_count};
+use crate::plan::Plan;
+use crate::sample::Sample;
 use crate::spill::Block;
 use crate::value::{Cell, EncodedRow};
 use crate::{Cause, CauseKind, CellSample, ColumnReport, Result};
@@ -91,29 +93,40 @@ struct Tally {
     extent: Extent,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Share {
     /// By variant.
     cells: Vec<u64>,
     /// A bit for each remedy that failed to accept one of the cells.
     refuted: u64,
-    first: Option<(Place, CellSample)>,
+    first: Lowest<CellSample>,
 }
 
-pub(super) fn explain(case: Case<'_>, blocks: &[Block], columns: &mut [ColumnReport]) -> Result<()> {
+/// Also returns each column's first `samples` changed cells.
+pub(super) fn explain(
+    case: Case<'_>,
+    blocks: &[Block],
+    samples: usize,
+    columns: &mut [ColumnReport],
+) -> Result<Vec<CellSample>> {
     let sample_bytes = SAMPLE_BYTES / columns.iter().filter(|column| column.changed > 0).count().max(1);
     let inquiry = |column: &ColumnReport| Inquiry {
         chosen: Vec::new(),
         first_sample: 0,
-        outcome: Tally::new(0, sample_bytes),
+        outcome: Tally::new(0, sample_bytes, 0),
         is_open: column.changed > 0,
     };
     let mut inquiries: Vec<_> = columns.iter().map(inquiry).collect();
+    let mut first_cells = Vec::new();
     for round in 0..=ROUNDS {
         if !inquiries.iter().any(|inquiry| inquiry.is_open) {
             break;
         }
-        count(case, blocks, &mut inquiries, sample_bytes, round > 0)?;
+        count(case, blocks, &mut inquiries, sample_bytes, (round == 0).then_some(samples))?;
+        for inquiry in inquiries.iter_mut().filter(|_| round == 0) {
+            let first = std::mem::replace(&mut inquiry.outcome.shares[0].first, Lowest::new(0));
+            first_cells.extend(first.into_items(case.plan));
+        }
         let open = inquiries
             .iter_mut()
             .enumerate()
@@ -127,36 +140,40 @@ pub(super) fn explain(case: Case<'_>, blocks: &[Block], columns: &mut [ColumnRep
     for (position, (column, inquiry)) in columns.iter_mut().zip(inquiries).enumerate() {
         inquiry.report(&Context { case, position, mapped: &[] }, column);
     }
-    Ok(())
+    Ok(first_cells)
 }
 
-/// Puts every changed cell of the open columns to their hypotheses. Unless `classify`, only samples.
+/// Puts every changed cell of the open columns to their hypotheses. With `only_samples`, it just
+/// draws a sample, and keeps that many of the first cells.
 fn count(
     case: Case<'_>,
     blocks: &[Block],
     inquiries: &mut [Inquiry],
     sample_bytes: usize,
-    classify: bool,
+    only_samples: Option<usize>,
 ) -> Result<()> {
-    let fresh =
-        || inquiries.iter().map(|inquiry| Tally::new(inquiry.chosen.len(), sample_bytes)).collect::<Vec<_>>();
-    let threads = for_changed_rows(blocks, case.plan, case.scratch, fresh, |tallies, place, key, row| {
-        for cell in row.iter().filter(|(column, _)| inquiries[*column].is_open) {
-            let (tally, swapped_with) =
-                (&mut tallies[cell.0], || columns_swapped::partner(case.plan, cell, row));
-            if !classify || !tally.classify(case, &inquiries[cell.0].chosen, (place, key), cell, swapped_with)
-            {
-                tally.unexplained.offer(rank(place), |bytes| {
-                    cell.1.iter().for_each(|cell| cell.encode(bytes));
-                    swapped_with().into_iter().for_each(|partner| write_count(partner as u64, bytes));
-                });
+    let new_tally =
+        |inquiry: &Inquiry| Tally::new(inquiry.chosen.len(), sample_bytes, only_samples.unwrap_or(1));
+    let fresh = || inquiries.iter().map(new_tally).collect::<Vec<_>>();
+    let threads = for_changed_rows(blocks, case.plan, case.scratch, fresh, |tallies, row| {
+        for (nth, &(column, cells)) in row.cells.iter().enumerate() {
+            let (inquiry, tally) = (&inquiries[column], &mut tallies[column]);
+            if only_samples.is_some() {
+                tally.shares[0].first.offer(case.plan, row.key, || cell_sample(case.plan, row, nth));
+            } else if !inquiry.is_open || tally.classify(case, &inquiry.chosen, row, nth) {
+                continue;
             }
+            tally.unexplained.offer(row.rank.into(), |bytes| {
+                bytes.extend(cells.concat());
+                let partner = columns_swapped::partner(case.plan, row, nth);
+                partner.into_iter().for_each(|partner| write_count(partner as u64, bytes));
+            });
         }
     })?;
     let mut totals = fresh();
-    threads
-        .into_iter()
-        .for_each(|tallies| totals.iter_mut().zip(tallies).for_each(|(total, more)| total.merge(more)));
+    for tallies in threads {
+        totals.iter_mut().zip(tallies).for_each(|(total, more)| total.merge(case.plan, more));
+    }
     inquiries
         .iter_mut()
         .zip(totals)
@@ -165,28 +182,32 @@ fn count(
     Ok(())
 }
 
+fn cell_sample(plan: &Plan, row: &ChangedRow<'_>, nth: usize) -> CellSample {
+    let (column, cells) = row.cell(nth);
+    let ([a, b], key) = (cells.map(Cell::shown), row.key.cells().map(Cell::shown).collect());
+    CellSample { column: plan.columns[column].name().to_owned(), key, a, b }
+}
+
 impl Tally {
-    fn new(hypotheses: usize, sample_bytes: usize) -> Self {
+    /// Each share keeps its first `examples` cells.
+    fn new(hypotheses: usize, sample_bytes: usize, examples: usize) -> Self {
         Self {
-            shares: vec![Share::default(); hypotheses + 1],
+            shares: vec![
+                Share { cells: Vec::new(), refuted: 0, first: Lowest::new(examples) };
+                hypotheses + 1
+            ],
             unexplained: Sample::new(SAMPLE_CELLS, sample_bytes),
             extent: Extent::default(),
         }
     }
 
-    /// Counts the cell for the first hypothesis that explains it, and says whether one did.
-    fn classify(
-        &mut self,
-        case: Case<'_>,
-        chosen: &[Chosen],
-        (place, key): (Place, EncodedRow<'_>),
-        &(position, cells): &ChangedCell<'_>,
-        swapped_with: impl Fn() -> Option<usize>,
-    ) -> bool {
+    /// Counts the row's `nth` changed cell for the first hypothesis that explains it, and says whether one did.
+    fn classify(&mut self, case: Case<'_>, chosen: &[Chosen], row: &ChangedRow<'_>, nth: usize) -> bool {
+        let (position, cells) = row.cell(nth);
         let column = &case.plan.columns[position];
         let mut change = Change::new(&column.rule, cells);
         if chosen.iter().any(|chosen| chosen.kind == CauseKind::ColumnsSwapped) {
-            change.swapped_with = swapped_with();
+            change.swapped_with = columns_swapped::partner(case.plan, row, nth);
         }
         self.extent.add(&change, column.rule.structure);
         let found = chosen
@@ -202,27 +223,16 @@ impl Tally {
                 share.refuted |= 1 << bit;
             }
         }
-        share.first.get_or_insert_with(|| {
-            let [a, b] = cells.map(Cell::shown);
-            (
-                place,
-                CellSample {
-                    column: column.name().to_owned(),
-                    key: key.cells().map(Cell::shown).collect(),
-                    a,
-                    b,
-                },
-            )
-        });
+        share.first.offer(case.plan, row.key, || cell_sample(case.plan, row, nth));
         found.is_some()
     }
 
-    fn merge(&mut self, other: Self) {
+    fn merge(&mut self, plan: &Plan, other: Self) {
         for (ours, theirs) in self.shares.iter_mut().zip(other.shares) {
             ours.cells.resize(ours.cells.len().max(theirs.cells.len()), 0);
             ours.cells.iter_mut().zip(theirs.cells).for_each(|(total, more)| *total += more);
             ours.refuted |= theirs.refuted;
-            ours.first = ours.first.take().into_iter().chain(theirs.first).min_by_key(|(place, _)| *place);
+            ours.first.merge(plan, theirs.first);
         }
         self.unexplained.merge(other.unexplained);
         self.extent.merge(other.extent);
@@ -267,7 +277,7 @@ impl Inquiry {
         let show_values = context.case.show_values;
         let chosen = self.chosen.iter().map(Some).chain([None]);
         let cause = |(chosen, share): (Option<&Chosen>, Share)| {
-            let (counts, (_, example)) = (Counts(&share.cells), share.first?);
+            let (counts, example) = (Counts(&share.cells), share.first.into_items(context.case.plan).next()?);
             let remedies = chosen.into_iter().flat_map(|chosen| &chosen.remedies);
             Some(Cause {
                 kind: chosen.map_or(CauseKind::Unexplained, |chosen| chosen.kind),

@@ -28,6 +28,17 @@ pub(crate) struct Repeats {
 }
 
 impl Repeats {
+    /// Counts a key that repeats, given its rows on each side.
+    pub(crate) fn add_key(&mut self, rows: [u64; 2]) {
+        let is_shared = rows.iter().all(|&rows| rows > 0);
+        self.shared_keys += u64::from(is_shared);
+        for (side, rows) in rows.into_iter().enumerate() {
+            self.keys[side] += u64::from(rows > 0);
+            self.rows[side] += if rows > 1 { rows } else { 0 };
+            self.with_partner[side] += if is_shared { rows } else { 0 };
+        }
+    }
+
     /// `later` comes after this in key order.
     pub(crate) fn add(&mut self, later: &Self) {
         self.shared_keys += later.shared_keys;

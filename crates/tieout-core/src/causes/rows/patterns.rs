@@ -8,7 +8,7 @@ use std::ops::{Bound, RangeBounds};
 use super::{example, only_in, range, segment};
 use crate::causes::Case;
 use crate::causes::spool::for_rows;
-use crate::sample::{Place, Sample, rank};
+use crate::sample::{Place, Sample};
 use crate::spelling::Grammar;
 use crate::spill::Block;
 use crate::value::{Cell, EncodedRow, Value, tag};
@@ -107,8 +107,8 @@ pub(super) fn explain(case: Case<'_>, side: Side, blocks: &[Block]) -> Result<Ve
         return Ok(Vec::new());
     }
     let new_sample = || Sample::new(SAMPLE_ROWS, 4 << 20);
-    let samples = for_rows(blocks, case.plan, case.scratch, new_sample, |sample, place, row, _| {
-        sample.offer(rank(place), |bytes| bytes.extend_from_slice(row.0));
+    let samples = for_rows(blocks, case.plan, case.scratch, new_sample, |sample, _, row, _| {
+        sample.offer(xxhash_rust::xxh3::xxh3_64(row.0), |bytes| bytes.extend_from_slice(row.0));
         Ok(())
     })?;
     let mut sample = new_sample();

@@ -1,0 +1,234 @@
+//! Goes through one partition's entries, and marks the rows that they do not prove the same.
+//!
+//! Hashes of unrelated keys may clash. Their rows are then marked and judged too, which costs time
+//! and never an answer.
+
+use std::ops::Range;
+
+use super::entries::{Entry, Kind, Loose, SHORT_HASH_BITS, Walked, shorten};
+use super::marks::Marks;
+use crate::Result;
+use crate::spill::Block;
+
+#[derive(Default)]
+pub(super) struct Partition {
+    pub loose: Vec<Block>,
+    pub walked: Vec<Block>,
+}
+
+/// What all partitions come to.
+pub(super) struct Matched {
+    /// Loose rows that must be judged.
+    pub unproven: Marks,
+    /// Loose rows that are the same, and are wanted as a sample for causes.
+    pub witnesses: Marks,
+    /// a's row of each pair whose key is not its own.
+    pub retracted: Marks,
+    /// a's row of each pair that is wanted as a sample.
+    pub witness_pairs: Marks,
+    pub strays: Marks,
+}
+
+impl Matched {
+    pub(super) fn new(rows: u64) -> Self {
+        let [unproven, witnesses, retracted, witness_pairs, strays] = [rows; 5].map(Marks::new);
+        Self { unproven, witnesses, retracted, witness_pairs, strays }
+    }
+}
+
+/// The loose rows that share one key hash.
+#[derive(Clone, Copy)]
+struct Group {
+    fingerprint: u128,
+    short_hash: u32,
+    /// Saturating; a group that large is simply marked.
+    rows: [u32; 2],
+    uniform: bool,
+}
+
+/// One thread's hash tables, reused from partition to partition.
+pub(super) struct Matcher<'a> {
+    matched: &'a Matched,
+    keyed: bool,
+    budget: usize,
+    witness_hashes: u64,
+    /// Open addressing; a slot holds a position in `groups` plus one.
+    slots: Vec<u32>,
+    groups: Vec<Group>,
+    /// The group of each loose entry, while there are few enough entries to note that.
+    group_of: Vec<u32>,
+    /// Open addressing; a slot holds a key hash, with its number of rows in the last byte.
+    walked: Vec<u64>,
+    /// About how many rows have a key that repeats.
+    pub repeating: u64,
+}
+
+impl<'a> Matcher<'a> {
+    pub(super) fn new(matched: &'a Matched, keyed: bool, budget: usize, witness_hashes: u64) -> Self {
+        let (slots, groups, group_of, walked) = Default::default();
+        Self { matched, keyed, budget, witness_hashes, slots, groups, group_of, walked, repeating: 0 }
+    }
+
+    pub(super) fn run(&mut self, partition: &Partition) -> Result<()> {
+        let entries = Walked::count(&partition.walked);
+        let rounds = entries.div_ceil((self.budget / (4 * size_of::<u64>())).max(64));
+        (0..rounds as u64)
+            .try_for_each(|round| self.match_walked(&partition.walked, round, rounds as u64))?;
+        if partition.loose.is_empty() { Ok(()) } else { self.match_loose(partition) }
+    }
+
+    /// Retracts the pairs that share a key with another pair or a stray, among one round's keys.
+    fn match_walked(&mut self, blocks: &[Block], round: u64, rounds: u64) -> Result<()> {
+        let is_due = |entry: &Walked| ((entry.key_hash >> 32) * rounds) >> 32 == round;
+        let mut entries = Walked::count(blocks);
+        if rounds > 1 {
+            entries = 0;
+            Walked::for_each(blocks, |entry| entries += usize::from(is_due(&entry)))?;
+        }
+        self.walked.clear();
+        self.walked.resize((entries * 2 + 1).next_power_of_two(), 0);
+        let (table, matched, mut any_repeats) = (&mut self.walked[..], self.matched, false);
+        let slot = |table: &[u64], key_hash: u64| {
+            let mut slot = (key_hash >> 8) as usize & (table.len() - 1);
+            while table[slot] != 0 && table[slot] & !0xFF != key_hash {
+                slot = (slot + 1) & (table.len() - 1);
+            }
+            slot
+        };
+        let rows_of = |entry: Walked| if entry.kind == Kind::Stray { 1 } else { 2 };
+        Walked::for_each(blocks, |entry| {
+            if !is_due(&entry) {
+                return;
+            }
+            let slot = slot(table, entry.key_hash);
+            let rows = ((table[slot] & 0xFF) + rows_of(entry)).min(3);
+            table[slot] = entry.key_hash | rows;
+            any_repeats |= rows == 3;
+            match entry.kind {
+                Kind::Pair if u64::from(shorten(entry.key_hash)) >= self.witness_hashes => {}
+                Kind::Pair => matched.witness_pairs.set(entry.row),
+                Kind::Repeat => matched.retracted.set(entry.row),
+                Kind::Stray => matched.strays.set(entry.row),
+            }
+        })?;
+        if !any_repeats {
+            return Ok(());
+        }
+        Walked::for_each(blocks, |entry| {
+            if is_due(&entry) && table[slot(table, entry.key_hash)] & 0xFF == 3 {
+                self.repeating += rows_of(entry);
+                if entry.kind != Kind::Stray {
+                    matched.retracted.set(entry.row);
+                }
+            }
+        })
+    }
+
+    fn match_loose(&mut self, partition: &Partition) -> Result<()> {
+        let entries = Loose::count(&partition.loose);
+        let most_groups = (self.budget / (size_of::<Group>() + 6 * size_of::<u32>())).max(64);
+        let are_few = entries <= most_groups * 2;
+        // A partition with too many keys for one table is matched a range of hashes at a time.
+        let all_hashes = 0..1u32 << SHORT_HASH_BITS;
+        let mut ranges = vec![all_hashes];
+        while let Some(range) = ranges.pop() {
+            self.groups.clear();
+            self.group_of.clear();
+            self.slots.clear();
+            self.slots.resize((entries.min(most_groups).min(1 << 20) * 2).next_power_of_two(), 0);
+            let mut added = 0;
+            for block in partition.loose.chunks(1) {
+                if self.groups.len() > most_groups {
+                    break;
+                }
+                Loose::for_each(block, |entry| {
+                    if range.contains(&entry.short_hash) {
+                        let group = self.add(entry);
+                        self.group_of.extend(are_few.then_some(group));
+                    }
+                })?;
+                added += Loose::count(block);
+            }
+            if added < entries {
+                let step = range.len().div_ceil(entries / added + 1);
+                ranges.extend(
+                    range.clone().step_by(step).map(|start| start..range.end.min(start + step as u32)),
+                );
+                continue;
+            }
+            self.spoil_shared(&partition.walked)?;
+            self.mark(&partition.loose, &range)?;
+        }
+        Ok(())
+    }
+
+    /// A key that both a walked row and a loose one have is settled by neither.
+    fn spoil_shared(&mut self, walked: &[Block]) -> Result<()> {
+        Walked::for_each(walked, |entry| {
+            let Some(group) = self.slots[self.slot(shorten(entry.key_hash))].checked_sub(1) else { return };
+            self.groups[group as usize].uniform = false;
+            if entry.kind != Kind::Stray {
+                self.matched.retracted.set(entry.row);
+                self.repeating += 1;
+            }
+        })
+    }
+
+    fn mark(&mut self, loose: &[Block], range: &Range<u32>) -> Result<()> {
+        let (mut noted, mut repeating) = (self.group_of.iter().copied(), 0);
+        let most_copies = if self.keyed { 1 } else { u32::MAX - 1 };
+        Loose::for_each(loose, |entry| {
+            if !range.contains(&entry.short_hash) {
+                return;
+            }
+            let group = noted.next().unwrap_or_else(|| self.slots[self.slot(entry.short_hash)] - 1);
+            let Group { rows: [in_a, in_b], uniform, .. } = self.groups[group as usize];
+            if !(uniform && in_a == in_b && in_a <= most_copies) {
+                self.matched.unproven.set(entry.row);
+                repeating += u64::from(in_a.max(in_b) > most_copies);
+            } else if u64::from(entry.short_hash) < self.witness_hashes {
+                self.matched.witnesses.set(entry.row);
+            }
+        })?;
+        self.repeating += repeating;
+        Ok(())
+    }
+
+    /// The slot that holds the hash, or the empty one where it belongs.
+    #[inline]
+    fn slot(&self, short_hash: u32) -> usize {
+        let mask = self.slots.len() - 1;
+        let mut slot = short_hash as usize & mask;
+        while self.slots[slot] != 0 && self.groups[self.slots[slot] as usize - 1].short_hash != short_hash {
+            slot = (slot + 1) & mask;
+        }
+        slot
+    }
+
+    /// Returns the entry's position in `groups`.
+    #[inline]
+    fn add(&mut self, Loose { fingerprint, short_hash, side, .. }: Loose) -> u32 {
+        if self.groups.len() * 4 >= self.slots.len() * 3 {
+            self.grow();
+        }
+        let slot = self.slot(short_hash);
+        if self.slots[slot] == 0 {
+            self.groups.push(Group { fingerprint, short_hash, rows: [0; 2], uniform: true });
+            self.slots[slot] = self.groups.len() as u32;
+        }
+        let position = self.slots[slot] - 1;
+        let group = &mut self.groups[position as usize];
+        group.uniform &= group.fingerprint == fingerprint;
+        group.rows[side] = group.rows[side].saturating_add(1);
+        position
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.slots = vec![0; self.slots.len() * 2];
+        for position in 0..self.groups.len() {
+            let slot = self.slot(self.groups[position].short_hash);
+            self.slots[slot] = position as u32 + 1;
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The first pass: settles every row that it can, and marks the rest for a second.
+//!
+//! While the sides' keys line up, rows are judged in pairs as they are read. The other rows leave
+//! fingerprints, which clear those that are the same. A key's rows are settled all or not at all.
+
+mod entries;
+mod marks;
+mod matching;
+mod reader;
+
+use arrow_buffer::BooleanBufferBuilder;
+
+pub(super) use entries::{Entry, Kind, PARTITIONS, Stager};
+pub(super) use marks::Marks;
+
+use super::gather::Gathered;
+use super::scan::Job;
+use super::walk::{self, Page, Pairs, Window};
+use crate::causes::{Candidates, Repeats, Witnesses};
+use crate::data::Selection;
+use crate::parallel::for_each;
+use crate::{Result, Side};
+use entries::SHORT_HASH_BITS;
+use matching::{Matched, Matcher, Partition};
+use reader::{Numbering, Pass, Reader};
+
+/// Repeated keys get a pass of their own if they have more than one row in this many.
+const ROWS_PER_REPEAT: u64 = 16;
+
+/// What the first pass found.
+pub(super) struct Screening {
+    pub rows: [u64; 2],
+    pub marked: Marked,
+    /// The strays, which are not marked.
+    pub gathered: Gathered,
+    pub pairs: Pairs,
+    pub witnesses: Witnesses,
+    /// Rows of each side that repeat a key, and were cleared against their equals on the other.
+    pub cleared_duplicates: u64,
+    pub repeats: Repeats,
+}
+
+/// The rows that must be read again.
+pub(super) struct Marked {
+    numbering: Numbering,
+    pub rows: Marks,
+    /// Those whose key is known to repeat.
+    pub duplicates: Option<Marks>,
+}
+
+impl Marked {
+    /// The marked rows of one part and their numbers, or `None` if the first pass saw no such part.
+    pub(super) fn of_part(&self, side: Side, part: usize) -> Option<(Selection, impl Iterator<Item = u64>)> {
+        let batches = self.numbering[side.index()].get(&part)?;
+        let mut selection = BooleanBufferBuilder::new(0);
+        for rows in batches {
+            let start = selection.len();
+            selection.append_n((rows.end - rows.start) as usize, false);
+            let places = self.rows.within(rows.clone()).map(|row| start + (row - rows.start) as usize);
+            places.for_each(|place| selection.set_bit(place, true));
+        }
+        Some((selection.finish(), batches.iter().flat_map(|rows| self.rows.within(rows.clone()))))
+    }
+}
+
+/// With `exports`, changed rows are sorted whole.
+pub(super) fn screen(job: Job<'_>, exports: bool) -> Result<Screening> {
+    let Read { numbering, partitions, ledger, candidates, mut gathered } = read(job, exports)?;
+    let rows =
+        numbering.each_ref().map(|parts| parts.values().flatten().map(|rows| rows.end - rows.start).sum());
+    let rank_limit = Witnesses::rank_limit(u64::min(rows[0], rows[1]));
+    let (matched, repeating) = match_partitions(job, partitions, rows[0] + rows[1], rank_limit)?;
+    let Matched { unproven, witnesses: loose_witnesses, mut retracted, witness_pairs, strays } = matched;
+
+    let witnesses = candidates.settle(rank_limit, |row| retracted.get(row)).unwrap_or_else(|| {
+        retracted.add(&witness_pairs);
+        Witnesses::new(rank_limit)
+    });
+    let pairs = walk::settle(job, ledger, &retracted, &unproven)?;
+    let mut marked = Marked { numbering, rows: unproven, duplicates: None };
+    let (mut cleared_duplicates, mut repeats) = Default::default();
+    if repeating > (rows[0] + rows[1]) / ROWS_PER_REPEAT && job.plan.suits_fingerprints() {
+        // All rows of a key must be counted together.
+        gathered = Gathered::new(job.scratch);
+        marked.rows.add(&strays);
+        (cleared_duplicates, repeats) = super::recount::recount(job, &mut marked, rows[0] + rows[1])?;
+    }
+    // Where nothing differs there is nothing to explain, and no second pass.
+    if marked.rows.count() + gathered.rows[0] + gathered.rows[1] + pairs.tally.rows.changed > 0 {
+        marked.rows.add(&loose_witnesses);
+    }
+    Ok(Screening { rows, marked, gathered, pairs, witnesses, cleared_duplicates, repeats })
+}
+
+/// What the threads left.
+struct Read {
+    numbering: Numbering,
+    partitions: Vec<Partition>,
+    ledger: Vec<Page>,
+    candidates: Candidates,
+    gathered: Gathered,
+}
+
+fn read(job: Job<'_>, exports: bool) -> Result<Read> {
+    let mut gathered = Gathered::new(job.scratch);
+    let pass = Pass {
+        job,
+        window: Window::new(job.scratch, !job.plan.key.is_empty()),
+        gathered: &gathered,
+        candidates: Candidates::default(),
+        exports,
+        next_row: 0.into(),
+        pairs: 0.into(),
+        strays: 0.into(),
+    };
+    let (new_reader, as_records) = (|| Reader::new(&pass), job.suits_records());
+    let mut readers = job
+        .scan_steered("reading", &pass.window, new_reader, |reader, piece| reader.read(piece, as_records))?;
+    let waiting = pass.window.close();
+    let threads = job.scratch.threads().min(waiting.len());
+    readers.extend(for_each(threads, vec![waiting.iter().map(Ok)], new_reader, |reader, _, stretch| {
+        reader.evict(stretch)
+    })?);
+
+    let mut partitions: Vec<_> = (0..PARTITIONS).map(|_| Partition::default()).collect();
+    let (mut numbering, mut ledger, mut gatherers) = (Numbering::default(), Vec::new(), Vec::new());
+    for mut reader in readers {
+        let blocks = reader.loose.finish()?.into_iter().zip(reader.walked.finish()?);
+        for (partition, (loose, walked)) in partitions.iter_mut().zip(blocks) {
+            partition.loose.extend(loose);
+            partition.walked.extend(walked);
+        }
+        numbering.iter_mut().zip(&mut reader.numbering).for_each(|(all, more)| all.append(more));
+        ledger.append(&mut reader.ledger);
+        gatherers.push(reader.gatherer);
+    }
+    let (counts, candidates) = (gathered.flush(gatherers)?, pass.candidates);
+    gathered.count(counts);
+    Ok(Read { numbering, partitions, ledger, candidates, gathered })
+}
+
+/// Also returns about how many rows have a key that repeats.
+fn match_partitions(
+    job: Job<'_>,
+    partitions: Vec<Partition>,
+    rows: u64,
+    rank_limit: u64,
+) -> Result<(Matched, u64)> {
+    let (matched, control) = (Matched::new(rows), job.scratch.control());
+    let size = |partition: &Partition| {
+        partition.loose.iter().chain(&partition.walked).map(|block| block.size() as u64).sum::<u64>()
+    };
+    control.begin("matching", partitions.iter().map(size).sum());
+    let (keyed, witness_hashes) = (!job.plan.key.is_empty(), rank_limit >> (32 - SHORT_HASH_BITS));
+    let matchers = for_each(
+        job.scratch.threads(),
+        vec![partitions.into_iter().map(Ok)],
+        || Matcher::new(&matched, keyed, job.scratch.thread_budget(), witness_hashes),
+        |matcher, _, partition| {
+            control.check()?;
+            control.advance(size(&partition));
+            matcher.run(&partition)
+        },
+    )?;
+    let repeating = matchers.iter().map(|matcher| matcher.repeating).sum::<u64>();
+    Ok((matched, if keyed { repeating } else { 0 }))
+}
