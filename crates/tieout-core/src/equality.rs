@@ -85,13 +85,13 @@ impl Rule {
         if self.carried {
             return Outcome::Same;
         }
-        if let (Cell::Decimal { digits: x, scale }, Cell::Decimal { digits: y, scale: other }) = (a, b)
-            && scale == other
-            && self.reads_plain_numbers()
-            && self.tolerances.is_empty()
-            && self.places.is_none()
-        {
-            return if x == y { Outcome::Same } else { Outcome::Changed };
+        if matches!((a, b), (Cell::Decimal { .. }, Cell::Decimal { .. })) && self.reads_plain_numbers() {
+            let [x, y] = self.values([a, b]);
+            return if x == y {
+                Outcome::Same
+            } else {
+                self.loosely_equal(&x, &y).map_or(Outcome::Changed, Outcome::Forgiven)
+            };
         }
         let [x, y] = self.read_pair(a, b);
         if x.value != y.value {

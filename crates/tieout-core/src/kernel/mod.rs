@@ -115,7 +115,7 @@ fn first_passes(sinks: &mut Sinks<'_, '_>) -> Result<(Gathered, [u64; 2])> {
         let mut gathered = Gathered::new(job.scratch);
         return gathered.read(job, None).map(|()| (gathered, [0; 2]));
     }
-    let Screening { rows, marked, mut gathered, pairs, witnesses, cleared_duplicates, repeats } =
+    let Screening { rows, marked, mut gathered, pairs, witnesses, cleared_duplicates, repeats, .. } =
         screen::screen(job, sinks.export.is_some())?;
     gathered.read(job, Some(&marked))?;
     (sinks.tally, sinks.spool, sinks.witnesses, sinks.repeats) =

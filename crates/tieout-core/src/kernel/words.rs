@@ -332,6 +332,9 @@ fn text_word(text: &[u8]) -> u128 {
 #[inline]
 fn scaled_from_view(view: u128, places: u8, scale: u8) -> Option<i128> {
     const ONES: u128 = u128::MAX / 0xFF;
+    if let Some(whole) = short_whole_number(view) {
+        return Some(i128::from(whole) * i128::from(POWERS_OF_TEN[usize::from(scale)] as i64));
+    }
     let negative = (view >> 32) as u8 == b'-';
     let length = (view as u32).wrapping_sub(negative.into());
     if length == 0 || view as u32 as usize > INLINE_BYTES {
@@ -357,17 +360,33 @@ fn scaled_from_view(view: u128, places: u8, scale: u8) -> Option<i128> {
         }
         ((values & ((1 << point) - 1)) << 8 | values >> (point + 8) << (point + 8), decimals)
     };
-    let eight = |values: u64| {
-        let pairs = (values.wrapping_mul(10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
-        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
-        i64::from((fours.wrapping_mul(10_000) + (fours >> 32)) as u32)
-    };
-    let digits = eight(values as u64) * 100_000_000 + eight((values >> 64) as u64);
+    let digits = eight_digits(values as u64) * 100_000_000 + eight_digits((values >> 64) as u64);
     if decimals > places.into() || (negative && digits == 0) {
         return None;
     }
     let factor = POWERS_OF_TEN[usize::from(scale) - decimals as usize] as i64;
     Some(i128::from(if negative { -digits } else { digits }) * i128::from(factor))
+}
+
+/// Up to eight digits with no sign and no leading zero, as most keys are.
+#[inline]
+fn short_whole_number(view: u128) -> Option<i64> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let (length, text) = (view as u32, (view >> 32) as u64);
+    if !(1..=8).contains(&length) {
+        return None;
+    }
+    let values = (text ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
+    let are_digits = (((values & (ONES * 0x7F)) + ONES * 0x76) | values) & (ONES * 0x80) == 0;
+    (are_digits && (text as u8 != b'0' || length == 1)).then(|| eight_digits(values))
+}
+
+/// Each byte is a digit's value, the first digit's lowest.
+#[inline]
+fn eight_digits(values: u64) -> i64 {
+    let pairs = (values.wrapping_mul(10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    i64::from((fours.wrapping_mul(10_000) + (fours >> 32)) as u32)
 }
 
 /// An inline `2024-03-01`.

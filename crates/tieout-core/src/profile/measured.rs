@@ -37,6 +37,7 @@ pub(crate) struct Measured {
 
 impl Measured {
     pub(super) fn new(tally: &mut Tally) -> Self {
+        tally.finish();
         let (distinct, all_values) = tally.frequencies.finish();
         let is_exact = all_values.is_some();
         let mut values = all_values.unwrap_or_else(|| sampled_values(tally));

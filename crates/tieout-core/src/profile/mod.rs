@@ -8,6 +8,7 @@ mod frequencies;
 mod histogram;
 mod measured;
 mod moments;
+mod small;
 mod tally;
 
 use std::ops::ControlFlow;

@@ -1,12 +1,14 @@
 //! One column's running totals.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
-use arrow_array::{Array, ArrowPrimitiveType, PrimitiveArray};
+use arrow_array::{Array, Int64Array};
 
 use super::frequencies::{Frequencies, Prehashed};
 use super::moments::Moments;
+use super::small::SmallCounts;
 use crate::Side;
 use crate::data::{Cells, Column};
 use crate::equality::{BOOLEAN_WORDS, Rule, TextAs, trim};
@@ -21,6 +23,8 @@ use crate::value::{Cell, Number, Value};
 pub(super) const KEPT_BYTES: usize = 120;
 /// About 180 years.
 const MOST_DAYS: usize = 1 << 16;
+/// Small numbers are counted in an array of this many times the sample's size.
+const SMALL_PER_SAMPLED: usize = 32;
 
 /// Cells by what they turned out to be.
 #[derive(Debug, Clone, Default)]
@@ -65,6 +69,10 @@ pub(super) struct Tally {
     pub example: Option<String>,
     /// A bit for each pair of [`BOOLEAN_WORDS`] that every text so far belongs to.
     pub boolean_words: u8,
+    /// Numbers in the column's scale, or days, that are not yet in any of the above.
+    small: SmallCounts,
+    /// A batch hardly repeated itself, so looking for repeats does not pay.
+    is_prose: bool,
     words: Vec<u128>,
     slots: Vec<u32>,
 }
@@ -88,6 +96,8 @@ impl Tally {
             evidence: Evidence::default(),
             example: None,
             boolean_words: u8::MAX,
+            small: SmallCounts::new(capacity * SMALL_PER_SAMPLED),
+            is_prose: false,
             words: Vec::new(),
             slots: Vec::new(),
         }
@@ -96,99 +106,88 @@ impl Tally {
     /// Adds the first of a batch's `rows`, as many as there are `ranks`.
     pub(super) fn add(&mut self, cells: &Cells, rows: usize, ranks: &[u64]) {
         self.counts.rows += ranks.len() as u64;
-        let rule = &self.planned.rule;
+        let (rule, wanted) = (&self.planned.rule, ranks.len());
         match cells {
             Cells::Scaled { digits, scale: scale @ 0..=18 }
                 if matches!(rule.text_as, TextAs::Number(_)) && rule.null_numbers.is_empty() =>
             {
-                let digits = self.add_plain(cells, digits, ranks.len());
-                self.add_scaled(&digits, *scale);
-            }
-            Cells::Date(days)
-                if rule.text_as == TextAs::Instant && rule.zones[self.side.index()].are_utc() =>
-            {
-                let days = self.add_plain(cells, days, ranks.len());
-                self.add_days(&days);
-            }
-            _ => {
-                let mut floats = Vec::new();
-                for (row, times) in self.distinct_rows(cells, rows, ranks.len()) {
-                    floats.extend(
-                        self.add_cell(cells.get(row as usize), times.into()).map(|float| (float, times)),
-                    );
+                let digits = match digits.null_count() {
+                    0 => Cow::Borrowed(&digits.values()[..wanted]),
+                    _ => digits.iter().take(wanted).flatten().collect(),
+                };
+                self.counts.nulls += (wanted - digits.len()) as u64;
+                if *scale as u8 != self.planned.scale || !self.small.add(&digits) {
+                    self.add_scaled(&digits, *scale);
                 }
-                self.moments.add(floats.iter().copied());
             }
+            Cells::Date(days) if rule.text_as == TextAs::Instant => {
+                let days: Vec<_> = match days.null_count() {
+                    0 => days.values()[..wanted].iter().map(|&day| day.into()).collect(),
+                    _ => days.iter().take(wanted).flatten().map(i64::from).collect(),
+                };
+                match self.small.add(&days) {
+                    true => self.counts.nulls += (wanted - days.len()) as u64,
+                    false => self.add_any(cells, rows, wanted),
+                }
+            }
+            _ => self.add_any(cells, rows, wanted),
         }
-        for (row, &rank) in ranks.iter().enumerate() {
-            self.sample.offer(rank, |bytes| encode_short(cells.get(row), bytes));
+        let cutoff = self.sample.cutoff().unwrap_or(u64::MAX);
+        for (row, &rank) in ranks.iter().enumerate().filter(|(_, rank)| **rank <= cutoff) {
+            self.offer(rank, cells.get(row));
         }
+    }
+
+    fn add_any(&mut self, cells: &Cells, rows: usize, wanted: usize) {
+        // Only text may go ungrouped, since a sum of floats would depend on the batch before.
+        let is_text =
+            self.planned.rule.text_as == TextAs::Text && matches!(cells, Cells::Text(_) | Cells::Fields(_));
+        let distinct = match is_text && self.is_prose {
+            true => (0..wanted as u32).map(|row| (row, 1)).collect(),
+            false => self.distinct_rows(cells, rows, wanted),
+        };
+        self.is_prose |= wanted >= 256 && distinct.len() * 4 > wanted * 3;
+        self.add_distinct(distinct.into_iter().map(|(row, times)| (cells.get(row as usize), times)));
+    }
+
+    fn add_distinct<'a>(&mut self, cells: impl Iterator<Item = (Cell<'a>, u32)>) {
+        let floats: Vec<_> =
+            cells.filter_map(|(cell, times)| Some((self.add_cell(cell, times.into())?, times))).collect();
+        self.moments.add(floats.iter().copied());
+    }
+
+    /// Must be called before the totals are read.
+    pub(super) fn finish(&mut self) {
+        let (are_days, scale) = (self.planned.rule.text_as == TextAs::Instant, self.planned.scale as i8);
+        let cell = |number: i64| {
+            if are_days { Cell::Date(number as i32) } else { Cell::Decimal { digits: number.into(), scale } }
+        };
+        let small = self.small.take();
+        self.add_distinct(small.map(|(number, times)| (cell(number), times)));
     }
 
     pub(super) fn offer(&mut self, rank: u64, cell: Cell<'_>) {
         self.sample.offer(rank, |bytes| encode_short(cell, bytes));
     }
 
-    /// For cells that mean just what they hold: counts NULLs and frequencies, and returns each value
-    /// with how often it occurs.
-    fn add_plain<T: ArrowPrimitiveType<Native: Into<i64>>>(
-        &mut self,
-        cells: &Cells,
-        array: &PrimitiveArray<T>,
-        wanted: usize,
-    ) -> Vec<(i64, u32)> {
-        self.words.resize(array.len(), 0);
-        Words { column: &self.planned, side: self.side, purpose: Purpose::Key }.fill(cells, &mut self.words);
-        let values = &array.values()[..wanted];
-        let rows = || (0..wanted).filter(|&row| array.is_valid(row));
-        let (low, high) = rows().fold((i64::MAX, i64::MIN), |(low, high), row| {
-            (low.min(values[row].into()), high.max(values[row].into()))
-        });
-        // Values that lie close together are counted in an array, which spares most look-ups.
-        let groups: Vec<(u32, u32)> = if high.abs_diff(low) < wanted as u64 {
-            let mut groups = vec![(0, 0); (high - low) as usize + 1];
-            for row in rows() {
-                let group = &mut groups[(values[row].into() - low) as usize];
-                *group = (row as u32, group.1 + 1);
-            }
-            groups.retain(|(_, times)| *times > 0);
-            groups
-        } else {
-            rows().map(|row| (row as u32, 1)).collect()
-        };
-        self.counts.nulls += (wanted - rows().count()) as u64;
-        let count = |(row, times): (u32, u32)| {
-            let value = || self.planned.rule.read(self.side, cells.get(row as usize)).value.into_owned();
-            self.frequencies.add(mix(0, self.words[row as usize]), times.into(), value);
-            (values[row as usize].into(), times)
-        };
-        groups.into_iter().map(count).collect()
-    }
-
-    fn add_scaled(&mut self, values: &[(i64, u32)], scale: i8) {
-        let (unit, digits) = (10i64.pow(scale as u32), || values.iter().map(|(digits, _)| *digits));
-        for &(digits, times) in values {
-            self.counts.numbers += u64::from(times);
-            self.counts.zeros += u64::from(times) * u64::from(digits == 0);
+    /// For numbers that mean just what they hold.
+    fn add_scaled(&mut self, digits: &[i64], scale: i8) {
+        let number = |digits: i64| Number::new(digits.into(), -i32::from(scale));
+        let cells = Cells::Scaled { digits: Int64Array::from(digits.to_vec()), scale };
+        self.words.resize(digits.len(), 0);
+        Words { column: &self.planned, side: self.side, purpose: Purpose::Key }.fill(&cells, &mut self.words);
+        for (&word, &digits) in self.words.iter().zip(digits) {
+            self.frequencies.add(mix(0, word), 1, || Value::Number(number(digits)));
         }
-        self.counts.has_fractions |= scale > 0 && digits().any(|digits| digits % unit != 0);
-        for end in digits().min().into_iter().chain(digits().max()) {
-            self.widen_numbers(&Number::new(end.into(), -i32::from(scale)));
+        let unit = 10i64.pow(scale as u32);
+        self.counts.numbers += digits.len() as u64;
+        self.counts.zeros += digits.iter().filter(|&&digits| digits == 0).count() as u64;
+        self.counts.has_fractions |= scale > 0 && digits.iter().any(|digits| digits % unit != 0);
+        for end in digits.iter().copied().min().into_iter().chain(digits.iter().copied().max()) {
+            self.widen_numbers(&number(end));
         }
         let fraction = 1.0 / unit as f64;
-        self.moments.add(values.iter().map(|&(digits, times)| (digits as f64 * fraction, times)));
-    }
-
-    fn add_days(&mut self, days: &[(i64, u32)]) {
-        for &(day, times) in days {
-            self.counts.instants += u64::from(times);
-            self.add_day(day, times.into());
-        }
-        days.iter()
-            .min()
-            .into_iter()
-            .chain(days.iter().max())
-            .for_each(|&(end, _)| self.widen_instants(i128::from(end) * DAY));
+        self.moments.add(digits.iter().map(|&digits| (digits as f64 * fraction, 1)));
     }
 
     #[inline]
@@ -281,7 +280,8 @@ impl Tally {
 
     fn add_written(&mut self, text: &str, times: u64) {
         self.counts.written += times;
-        self.counts.characters += times * text.chars().count() as u64;
+        self.counts.characters +=
+            times * if text.is_ascii() { text.len() } else { text.chars().count() } as u64;
         let with_digits = self.evidence.with_digits;
         self.evidence.observe(text, None);
         if self.evidence.with_digits == with_digits {

@@ -63,7 +63,7 @@ pub(crate) struct Numbers {
 impl Evidence {
     /// `given` is the user's date pattern.
     pub(crate) fn observe(&mut self, text: &str, given: Option<&DatePattern>) {
-        if text.bytes().any(|byte| byte.is_ascii_digit()) {
+        if text.bytes().fold(false, |any, byte| any | byte.is_ascii_digit()) {
             self.with_digits += 1;
             self.dates.observe(text, given);
             self.numbers.observe(text);

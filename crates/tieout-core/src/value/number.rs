@@ -309,7 +309,8 @@ impl Number {
     }
 }
 
-pub(crate) const POWERS_OF_TEN: [i128; 39] = {
+/// A constant this large would be copied wherever it is indexed.
+pub(crate) static POWERS_OF_TEN: [i128; 39] = {
     let mut powers = [1; 39];
     let mut exponent = 1;
     while exponent < powers.len() {

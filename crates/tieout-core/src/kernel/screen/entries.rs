@@ -24,11 +24,14 @@ pub(in crate::kernel) trait Entry: Copy {
         blocks.iter().map(Block::size).sum::<usize>() / Self::BYTES
     }
 
-    #[inline]
+    #[inline(always)]
     fn for_each(blocks: &[Block], mut visit: impl FnMut(Self)) -> Result<()> {
-        blocks
-            .iter()
-            .try_for_each(|block| block.bytes().map(|bytes| Self::read_all(&bytes).for_each(&mut visit)))
+        for block in blocks {
+            for entry in Self::read_all(&block.bytes()?) {
+                visit(entry);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -60,10 +63,10 @@ impl Entry for Loose {
 
     #[inline]
     fn read_all(bytes: &[u8]) -> impl Iterator<Item = Self> {
-        bytes.as_chunks::<24>().0.iter().map(|bytes| {
-            let packed = u64::from_le_bytes(std::array::from_fn(|at| bytes[16 + at]));
+        bytes.as_chunks::<8>().0.as_chunks::<3>().0.iter().map(|words| {
+            let [low, high, packed] = words.map(u64::from_le_bytes);
             Self {
-                fingerprint: u128::from_le_bytes(std::array::from_fn(|at| bytes[at])),
+                fingerprint: u128::from(high) << 64 | u128::from(low),
                 short_hash: (packed >> (ROW_BITS + 1)) as u32,
                 side: (packed >> ROW_BITS & 1) as usize,
                 row: packed & ((1 << ROW_BITS) - 1),
@@ -105,9 +108,9 @@ impl Entry for Walked {
 
     #[inline]
     fn read_all(bytes: &[u8]) -> impl Iterator<Item = Self> {
-        bytes.as_chunks::<12>().0.iter().map(|bytes| {
-            let high = u64::from_le_bytes(std::array::from_fn(|at| bytes[at]));
-            let low = u32::from_le_bytes(std::array::from_fn(|at| bytes[8 + at]));
+        bytes.as_chunks::<4>().0.as_chunks::<3>().0.iter().map(|words| {
+            let [middle, high, low] = words.map(u32::from_le_bytes);
+            let high = u64::from(high) << 32 | u64::from(middle);
             Self {
                 key_hash: high & !0xFF,
                 kind: match high >> 3 & 3 {

@@ -15,6 +15,10 @@ impl Marks {
         self.0[(row / 64) as usize].fetch_or(1 << (row % 64), Relaxed);
     }
 
+    pub(in crate::kernel) fn set_all(&mut self, rows: Range<u64>) {
+        rows.for_each(|row| *self.0[(row / 64) as usize].get_mut() |= 1 << (row % 64));
+    }
+
     #[inline]
     pub(in crate::kernel) fn unset(&self, row: u64) {
         self.0[(row / 64) as usize].fetch_and(!(1 << (row % 64)), Relaxed);

@@ -8,12 +8,15 @@ mod marks;
 mod matching;
 mod reader;
 
+use std::collections::HashSet;
+
 use arrow_buffer::BooleanBufferBuilder;
 
 pub(super) use entries::{Entry, Kind, PARTITIONS, Stager};
 pub(super) use marks::Marks;
 
 use super::gather::Gathered;
+use super::recount::{Entries, ROWS_PER_REPEAT, recount};
 use super::scan::Job;
 use super::walk::{self, Page, Pairs, Window};
 use crate::causes::{Candidates, Repeats, Witnesses};
@@ -24,9 +27,6 @@ use entries::SHORT_HASH_BITS;
 use matching::{Matched, Matcher, Partition};
 use reader::{Numbering, Pass, Reader};
 
-/// Repeated keys get a pass of their own if they have more than one row in this many.
-const ROWS_PER_REPEAT: u64 = 16;
-
 /// What the first pass found.
 pub(super) struct Screening {
     pub rows: [u64; 2],
@@ -35,6 +35,8 @@ pub(super) struct Screening {
     pub gathered: Gathered,
     pub pairs: Pairs,
     pub witnesses: Witnesses,
+    /// Rows that were cleared, and are read again as witnesses if anything differs.
+    pub cleared_witnesses: Marks,
     /// Rows of each side that repeat a key, and were cleared against their equals on the other.
     pub cleared_duplicates: u64,
     pub repeats: Repeats,
@@ -65,31 +67,48 @@ impl Marked {
 
 /// With `exports`, changed rows are sorted whole.
 pub(super) fn screen(job: Job<'_>, exports: bool) -> Result<Screening> {
-    let Read { numbering, partitions, ledger, candidates, mut gathered } = read(job, exports)?;
-    let rows =
-        numbering.each_ref().map(|parts| parts.values().flatten().map(|rows| rows.end - rows.start).sum());
-    let rank_limit = Witnesses::rank_limit(u64::min(rows[0], rows[1]));
-    let (matched, repeating) = match_partitions(job, partitions, rows[0] + rows[1], rank_limit)?;
-    let Matched { unproven, witnesses: loose_witnesses, mut retracted, witness_pairs, strays } = matched;
-
-    let witnesses = candidates.settle(rank_limit, |row| retracted.get(row)).unwrap_or_else(|| {
-        retracted.add(&witness_pairs);
-        Witnesses::new(rank_limit)
-    });
-    let pairs = walk::settle(job, ledger, &retracted, &unproven)?;
-    let mut marked = Marked { numbering, rows: unproven, duplicates: None };
-    let (mut cleared_duplicates, mut repeats) = Default::default();
-    if repeating > (rows[0] + rows[1]) / ROWS_PER_REPEAT && job.plan.suits_fingerprints() {
-        // All rows of a key must be counted together.
-        gathered = Gathered::new(job.scratch);
-        marked.rows.add(&strays);
-        (cleared_duplicates, repeats) = super::recount::recount(job, &mut marked, rows[0] + rows[1])?;
+    let Read { numbering, partitions, ledger, candidates, gathered, counted } = read(job, exports)?;
+    let batches = |side: usize| numbering[side].values().flatten();
+    let rows = [0, 1].map(|side| batches(side).map(|rows| rows.end - rows.start).sum::<u64>());
+    let (all_rows, rank_limit) = (rows[0] + rows[1], Witnesses::rank_limit(rows[0].min(rows[1])));
+    let mut screening = Screening {
+        rows,
+        marked: Marked { numbering, rows: Marks::new(all_rows), duplicates: None },
+        gathered: Gathered::new(job.scratch),
+        pairs: Pairs::none(job),
+        witnesses: Witnesses::new(rank_limit),
+        cleared_witnesses: Marks::new(all_rows),
+        cleared_duplicates: 0,
+        repeats: Repeats::default(),
+    };
+    if counted.rows.is_empty() {
+        let (mut matched, repeating) = match_partitions(job, partitions, all_rows, rank_limit)?;
+        match candidates.settle(rank_limit, |row| matched.retracted.get(row)) {
+            Some(witnesses) => screening.witnesses = witnesses,
+            None => matched.retracted.add(&matched.witness_pairs),
+        }
+        screening.pairs = walk::settle(job, ledger, &matched.retracted, &matched.unproven)?;
+        (screening.marked.rows, screening.cleared_witnesses) = (matched.unproven, matched.witnesses);
+        if repeating > all_rows / ROWS_PER_REPEAT && job.plan.suits_fingerprints() {
+            screening.marked.rows.add(&matched.strays);
+            recount(job, &mut screening, counted, rank_limit)?;
+        } else {
+            screening.gathered = gathered;
+        }
+    } else {
+        // The few batches that were read before the counting began are read again.
+        let were_counted: HashSet<_> = counted.rows.iter().collect();
+        let Marked { numbering, rows: marks, .. } = &mut screening.marked;
+        let batches = numbering.iter().flat_map(|parts| parts.values().flatten());
+        batches.filter(|rows| !were_counted.contains(rows)).for_each(|rows| marks.set_all(rows.clone()));
+        recount(job, &mut screening, counted, rank_limit)?;
     }
+    let Screening { marked, gathered, pairs, cleared_witnesses, .. } = &mut screening;
     // Where nothing differs there is nothing to explain, and no second pass.
     if marked.rows.count() + gathered.rows[0] + gathered.rows[1] + pairs.tally.rows.changed > 0 {
-        marked.rows.add(&loose_witnesses);
+        marked.rows.add(cleared_witnesses);
     }
-    Ok(Screening { rows, marked, gathered, pairs, witnesses, cleared_duplicates, repeats })
+    Ok(screening)
 }
 
 /// What the threads left.
@@ -99,6 +118,7 @@ struct Read {
     ledger: Vec<Page>,
     candidates: Candidates,
     gathered: Gathered,
+    counted: Entries,
 }
 
 fn read(job: Job<'_>, exports: bool) -> Result<Read> {
@@ -109,6 +129,7 @@ fn read(job: Job<'_>, exports: bool) -> Result<Read> {
         gathered: &gathered,
         candidates: Candidates::default(),
         exports,
+        counts_keys: false.into(),
         next_row: 0.into(),
         pairs: 0.into(),
         strays: 0.into(),
@@ -124,7 +145,9 @@ fn read(job: Job<'_>, exports: bool) -> Result<Read> {
 
     let mut partitions: Vec<_> = (0..PARTITIONS).map(|_| Partition::default()).collect();
     let (mut numbering, mut ledger, mut gatherers) = (Numbering::default(), Vec::new(), Vec::new());
+    let mut counted = Entries::new();
     for mut reader in readers {
+        counted.add(reader.counter)?;
         let blocks = reader.loose.finish()?.into_iter().zip(reader.walked.finish()?);
         for (partition, (loose, walked)) in partitions.iter_mut().zip(blocks) {
             partition.loose.extend(loose);
@@ -136,7 +159,7 @@ fn read(job: Job<'_>, exports: bool) -> Result<Read> {
     }
     let (counts, candidates) = (gathered.flush(gatherers)?, pass.candidates);
     gathered.count(counts);
-    Ok(Read { numbering, partitions, ledger, candidates, gathered })
+    Ok(Read { numbering, partitions, ledger, candidates, gathered, counted })
 }
 
 /// Also returns about how many rows have a key that repeats.

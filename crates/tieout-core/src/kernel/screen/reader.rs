@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::entries::{Kind, Loose, ROW_BITS, Stager, Walked, shorten};
 use crate::causes::Candidates;
 use crate::kernel::fingerprint::Hasher;
 use crate::kernel::gather::{Gathered, Gatherer};
 use crate::kernel::hashed::Hashed;
+use crate::kernel::recount::{Counter, repeats_often};
 use crate::kernel::scan::{Job, Piece};
 use crate::kernel::walk::{Comparer, Meeting, Page, Stretch, Window, align};
 use crate::{Error, Result};
@@ -25,6 +26,8 @@ pub(super) struct Pass<'a> {
     pub gathered: &'a Gathered,
     pub candidates: Candidates,
     pub exports: bool,
+    /// So many keys repeat that rows are only counted.
+    pub counts_keys: AtomicBool,
     pub next_row: AtomicU64,
     pub pairs: AtomicU64,
     pub strays: AtomicU64,
@@ -40,6 +43,7 @@ pub(super) struct Reader<'a> {
     pub loose: Stager<'a, Loose>,
     pub walked: Stager<'a, Walked>,
     pub gatherer: Gatherer<'a>,
+    pub counter: Counter<'a>,
     pub ledger: Vec<Page>,
     pub numbering: Numbering,
 }
@@ -54,6 +58,7 @@ impl<'a> Reader<'a> {
             loose: Stager::new(scratch),
             walked: Stager::new(scratch),
             gatherer: pass.gathered.gatherer(plan),
+            counter: Counter::new(plan, scratch),
             ledger: Vec::new(),
             numbering: Default::default(),
         }
@@ -70,6 +75,15 @@ impl<'a> Reader<'a> {
             }
             numbers.push(first..first + count);
             let batch = self.hasher.hash_keys(side, rows, first);
+            let plan = self.pass.job.plan;
+            if first == 0 && !plan.key.is_empty() && plan.suits_fingerprints() && repeats_often(&batch) {
+                self.pass.counts_keys.store(true, Relaxed);
+                self.pass.window.close();
+            }
+            if self.pass.counts_keys.load(Relaxed) {
+                self.counter.rows.push(first..first + count);
+                return self.counter.add(&mut self.hasher, &batch, |row| first + row as u64);
+            }
             if !self.pass.window.is_open() {
                 return self.leave_loose(&batch, batch.all());
             }

@@ -185,7 +185,9 @@ impl Window {
     /// Gives up what still waits.
     pub(in crate::kernel) fn close(&self) -> Vec<Stretch> {
         self.is_open.store(false, Relaxed);
-        self.make_room(&mut lock(&self.state))
+        let mut state = lock(&self.state);
+        self.wake(&state);
+        self.make_room(&mut state)
     }
 }
 
