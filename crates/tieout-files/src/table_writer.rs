@@ -8,6 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
+use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use tieout_core::words::without_formula;
 
@@ -45,7 +46,7 @@ impl TableWriter {
                     .set_dictionary_enabled(false)
                     .build();
                 Writer::Parquet(Box::new(
-                    ArrowWriter::try_new(file, schema.clone(), Some(properties)).map_err(io::Error::other)?,
+                    ArrowWriter::try_new(file, schema.clone(), Some(properties)).map_err(unwrapped)?,
                 ))
             }
         }))
@@ -55,7 +56,7 @@ impl TableWriter {
         match self.0 {
             Writer::Delimited(mut writer) => writer.flush(),
             Writer::JsonLines(mut writer) => writer.flush(),
-            Writer::Parquet(writer) => writer.close().map(drop).map_err(io::Error::other),
+            Writer::Parquet(writer) => writer.close().map(drop).map_err(unwrapped),
         }
     }
 
@@ -83,8 +84,16 @@ impl TableWriter {
             Writer::Parquet(writer) => writer
                 .write(rows)
                 .and_then(|()| if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) })
-                .map_err(io::Error::other),
+                .map_err(unwrapped),
         }
+    }
+}
+
+/// The system's own error, where that is what stopped the writer.
+fn unwrapped(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(inner) => io::Error::other(inner),
+        error => io::Error::other(error),
     }
 }
 
