@@ -38,6 +38,10 @@ pub struct Backend {
 }
 
 impl Backend {
+    /// The backend that the Python package adds, for the dialects of SQLAlchemy.
+    #[doc(hidden)]
+    pub const SQLALCHEMY: &'static str = "sql";
+
     /// A backend that is always usable.
     pub fn new(
         name: &'static str,
@@ -72,7 +76,10 @@ impl Backend {
         let (all, name) = (backends(), name.to_ascii_lowercase());
         let found = all.iter().find(|backend| backend.name == name || backend.aliases.contains(&&*name));
         found.cloned().ok_or_else(|| {
-            let help = hint(&name, "drivers", all.iter().map(|backend| backend.name));
+            let help = match name.as_str() {
+                Self::SQLALCHEMY => "it comes with tieout's Python package".to_owned(),
+                _ => hint(&name, "drivers", all.iter().map(|backend| backend.name)),
+            };
             Error::usage(format!("there is no driver named `{name}`")).help(help)
         })
     }

@@ -158,7 +158,9 @@ impl Connection {
             Some((host, port)) => (host, port.trim_start_matches(':')),
             None => address.split_once(':').unwrap_or((address, "")),
         };
-        let (database, schema) = path.split_once('/').unwrap_or((path, ""));
+        // Only SQLAlchemy's dialect knows what a path means.
+        let (database, schema) =
+            path.split_once('/').filter(|_| self.driver != Backend::SQLALCHEMY).unwrap_or((path, ""));
         (self.user, self.password, self.host) = (decoded(user)?, decoded(password)?, decoded(host)?);
         (self.database, self.schema) = (decoded(database)?, decoded(schema)?);
         self.port = decoded(port)?.as_deref().map(read_port).transpose()?;
@@ -220,6 +222,10 @@ impl FromStr for Connection {
             own => own,
         }?;
         let mut connection = Self::new(backend.name);
+        if backend.name == Backend::SQLALCHEMY {
+            let dialect = scheme.strip_prefix("sql+").unwrap_or(scheme);
+            connection.options.insert("dialect".to_owned(), dialect.to_owned());
+        }
         // Spark's own clients write `sc://host:port/;name=value;name=value`.
         if let Some((place, options)) =
             rest.split_once(';').filter(|(place, _)| connection.is_spark() && !place.contains('?'))

@@ -26,7 +26,7 @@ pub use backend::{Backend, backends, register};
 pub use connection::Connection;
 pub use crypto::system_roots;
 pub use driver::{Cancel, Driver, Table, TableFacts};
-pub use drivers::driver_of_file;
+pub use drivers::{driver_of_file, find_libraries_with};
 pub use field::{Field, SqlType};
 pub use names::split as split_name;
 pub use relation::{Opened, Relation, Request};

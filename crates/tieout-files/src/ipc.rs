@@ -2,15 +2,13 @@
 
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
-use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchReader};
+use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::FieldRef;
-use tieout_core::data::{Batch, Cells, Column, Dataset, Emit, Facts, Part, Parts, Selection, Storage};
+use tieout_core::data::{Column, Dataset, Emit, Facts, Part, Parts, Selection, Storage};
 use tieout_core::{Error, Finding, Result, limits};
 
+use crate::batches;
 use crate::origin::{COPY_AGAIN, Origin};
-use crate::special::Special;
-use crate::{BATCH_ROWS, header};
 
 pub(crate) struct Ipc {
     origin: Origin,
@@ -27,17 +25,7 @@ impl Ipc {
             columns: Vec::new(),
             findings: Vec::new(),
         };
-        ipc.columns = ipc
-            .reader()?
-            .schema()
-            .fields()
-            .iter()
-            .map(|field| {
-                let column = Column::from_arrow(field.name(), field.data_type());
-                Column { kind: Special::of_field(field).map_or(column.kind, Special::kind), ..column }
-            })
-            .collect();
-        header::rename_repeats(&mut ipc.columns, &mut ipc.findings)?;
+        ipc.columns = batches::columns(&ipc.reader()?.schema(), &mut ipc.findings)?;
         if ipc.columns.is_empty() {
             return Err(Error::input("the Arrow file has no columns").help("check the step that wrote it"));
         }
@@ -112,40 +100,6 @@ impl Part for Rows {
     }
 
     fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
-        let rows = match selection {
-            Some(selection) => arrow_select::filter::filter_record_batch(
-                &self.0,
-                &BooleanArray::new(selection.clone(), None),
-            )
-            .map_err(broken)?,
-            None => self.0,
-        };
-        for start in (0..rows.num_rows()).step_by(BATCH_ROWS) {
-            let count = BATCH_ROWS.min(rows.num_rows() - start);
-            // Copied out, since a slice of a nested array still holds all of the array's items.
-            let positions = arrow_array::UInt64Array::from_iter_values(start as u64..(start + count) as u64);
-            let column = |(array, field): (&ArrayRef, &FieldRef)| match array.data_type().is_nested() {
-                true => {
-                    Cells::from_arrow(&arrow_select::take::take(array, &positions, None).map_err(broken)?)
-                }
-                false => Cells::from_arrow_with(&array.slice(start, count), &mut |leaf| {
-                    Special::of_field(field)?.read(leaf)
-                }),
-            };
-            if emit(Batch {
-                rows: count,
-                columns: rows
-                    .columns()
-                    .iter()
-                    .zip(rows.schema_ref().fields())
-                    .map(column)
-                    .collect::<Result<_>>()?,
-            })?
-            .is_break()
-            {
-                break;
-            }
-        }
-        Ok(())
+        batches::read(&self.0, selection, emit)
     }
 }

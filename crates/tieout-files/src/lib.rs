@@ -2,6 +2,8 @@
 //!
 //! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
 
+pub mod batches;
+
 mod chunks;
 mod csv;
 mod folder;

@@ -64,6 +64,7 @@ impl Source {
                 let found = table.and_then(|table| extracts.path_of(&table.name));
                 (found.ok_or_else(|| Error::internal("a table has no file"))?, extracts.options(reading.file))
             }
+            Location::Given(_) => return Err(Error::usage("the cluster cannot read this process's memory")),
             Location::Remote(address) => (address.as_path().to_owned(), reading.file.clone()),
             Location::Path(path) => {
                 let table = request.table.as_deref().filter(|_| path.is_dir());

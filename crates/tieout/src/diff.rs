@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use tieout_core::spill::Scratch;
-use tieout_core::{Comparison, Control, Differences, Finding, Report, Resources, Result, Spec, Strategy};
+use tieout_core::{
+    Comparison, Control, Differences, Export, Finding, Report, Resources, Result, Spec, Strategy,
+};
 use tieout_db::Pushdown;
 use tieout_db::cluster::ClusterOutput;
 use tieout_files::Output;
@@ -57,7 +59,13 @@ impl Diff {
     /// does not fit the columns; if scratch space or the output cannot be written; or if the run
     /// is cancelled. No partial report or output is left.
     pub fn run(&self) -> Result<Report> {
-        let (mut report, seconds) = self.with(|sides, pushdown, spec, scratch, differences| {
+        self.run_into(None)
+    }
+
+    /// Like [`run`](Self::run). Without an `output`, `export` gets the differing rows.
+    #[doc(hidden)]
+    pub fn run_into(&self, export: Option<&mut dyn Export>) -> Result<Report> {
+        let (mut report, seconds) = self.with(export, |sides, pushdown, spec, scratch, differences| {
             let (inputs, relations) = (sides.inputs(), sides.relations());
             match pushdown {
                 Some(pushdown) => pushdown.diff(inputs, spec, differences),
@@ -77,7 +85,7 @@ impl Diff {
     ///
     /// As for [`run`](Self::run).
     pub fn run_with_profiles(&self) -> Result<Comparison> {
-        let (mut comparison, seconds) = self.with(|sides, pushdown, spec, scratch, differences| {
+        let (mut comparison, seconds) = self.with(None, |sides, pushdown, spec, scratch, differences| {
             let (engine, inputs) = sides.with_engine(pushdown);
             let mut comparison = tieout_core::diff_with_profiles(engine, inputs, spec, scratch, differences)?;
             if let Some(report) = &mut comparison.diff {
@@ -94,6 +102,7 @@ impl Diff {
 
     fn with<T>(
         &self,
+        export: Option<&mut dyn Export>,
         work: impl FnOnce(&Sides<'_>, Option<&Pushdown>, &Spec, &Scratch, Differences<'_>) -> Result<T>,
     ) -> Result<(T, f64)> {
         timed(self.spec.show_values, || {
@@ -115,7 +124,10 @@ impl Diff {
                 (Some(output), ..) => Differences::Here(output),
                 (_, Some(output), Some(pushdown)) => Differences::Shared(output.beside(pushdown)),
                 (_, Some(output), _) => Differences::Here(output),
-                _ => Differences::Nowhere,
+                _ => match export {
+                    Some(export) => Differences::Here(export),
+                    None => Differences::Nowhere,
+                },
             };
             let answer = work(&sides, pushdown.as_ref(), &sides.keyed(&self.spec), &scratch, differences);
             let answer = sides.check_unchanged().and(answer)?;

@@ -41,6 +41,7 @@ mod diff;
 mod diff_tables;
 mod explain;
 mod extracts;
+mod given;
 mod jobs;
 mod profile;
 mod source;

@@ -11,6 +11,7 @@ use tieout_db::{Backend, Connection, Database, Opened, Pushdown, Request};
 use tieout_files::{Address, FileOptions, Files, Tree};
 
 use crate::extracts::{self, Extracts};
+use crate::given::Given;
 use crate::sql::{self, Reading};
 
 /// Where a dataset is, and how to read it.
@@ -41,6 +42,7 @@ pub(crate) enum Location {
     Path(PathBuf),
     Remote(Address),
     Database(Database),
+    Given(Given),
 }
 
 impl Source {
@@ -86,7 +88,7 @@ impl Source {
         }
     }
 
-    fn at(location: Location) -> Self {
+    pub(crate) fn at(location: Location) -> Self {
         let (file, locale) = Default::default();
         Self { location, file, locale, table: None, query: None, filter: None, schema: None, spark: None }
     }
@@ -101,7 +103,7 @@ impl Source {
     pub fn as_database(&self) -> Option<&Database> {
         match &self.location {
             Location::Database(database) => Some(database),
-            Location::Path(_) | Location::Remote(_) => None,
+            Location::Path(_) | Location::Remote(_) | Location::Given(_) => None,
         }
     }
 
@@ -120,7 +122,7 @@ impl Source {
         }
         let path = match &self.location {
             Location::Path(path) => Some(path.as_path()),
-            Location::Remote(_) => None,
+            Location::Remote(_) | Location::Given(_) => None,
             Location::Database(database) => database
                 .connection()
                 .database
@@ -152,6 +154,7 @@ impl Source {
             Location::Remote(address) => {
                 sql::open_path(&Tree::at(address, scratch.control())?, address.as_path(), &request, reading)?
             }
+            Location::Given(given) => given.open(&request, reading)?,
             Location::Database(database) => {
                 let session = database.session(scratch.control())?;
                 // Extracts are files, so they take this side's settings, which no driver is given.

@@ -12,7 +12,7 @@ use tieout_files::{FileOptions, Files, Tree, stem};
 use crate::extracts::Extracts;
 
 /// What a query calls the file that it is given.
-const ITSELF: &str = "t";
+pub(crate) const ITSELF: &str = "t";
 
 /// How one side reads its files, and what SQL makes of their text.
 #[derive(Clone, Copy)]

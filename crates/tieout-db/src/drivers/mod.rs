@@ -25,6 +25,8 @@ use crate::{Backend, Connection};
 use cells::{as_declared, decimal, from_iso, integer};
 use failures::{cannot_connect, cannot_log_in, connection_lost, refused, timed_out};
 
+pub use adbc::find_libraries_with;
+
 pub(crate) fn built_in() -> Vec<Backend> {
     vec![
         postgres::backend(),

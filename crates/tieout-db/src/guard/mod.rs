@@ -117,7 +117,7 @@ pub fn filter(sql: &str, syntax: Syntax) -> Result<String> {
 }
 
 /// For an engine whose syntax is not known: the request must pass however its quotes and comments are read.
-pub(crate) fn under_any_syntax(request: &crate::Request) -> Result<()> {
+pub fn under_any_syntax(request: &crate::Request) -> Result<()> {
     let all = [
         Syntax::POSTGRES,
         Syntax::REDSHIFT,

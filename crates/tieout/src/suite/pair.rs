@@ -140,6 +140,7 @@ pub(super) fn label(source: &Source) -> String {
     let database = match &source.location {
         Location::Path(path) => return tieout_db::mask_urls(&path.display().to_string()),
         Location::Remote(address) => return address.to_string(),
+        Location::Given(given) => return given.name.clone(),
         Location::Database(database) => database,
     };
     let Some(table) = source.table.as_deref().filter(|_| source.query.is_none()) else {
@@ -157,6 +158,7 @@ fn own_name(source: &Source) -> Option<String> {
     let name = match &source.location {
         Location::Path(path) => stem(path)?,
         Location::Remote(address) => stem(address.as_path())?,
+        Location::Given(_) => return None,
         Location::Database(_) => tieout_db::split_name(source.table.as_ref()?).pop()?,
     };
     Some(verbatim(&name))

@@ -106,8 +106,18 @@ fn load_named(
     ManagedDriver::load_from_name(name, entry_point, version, places, Some(manifests))
 }
 
+static HOST: OnceLock<fn(&str) -> Option<PathBuf>> = OnceLock::new();
+
+/// Lets the program that hosts tieout, such as Python, say where its own copy of `libFILE.so` is.
+pub fn find_libraries_with(find: fn(&str) -> Option<PathBuf>) {
+    HOST.get_or_init(|| find);
+}
+
 /// Where conda, Homebrew or pip put `libFILE.so`.
 fn installed(file: &str) -> Option<PathBuf> {
+    if let Some(path) = HOST.get().and_then(|find| find(file)) {
+        return Some(path);
+    }
     let in_wheels = |lib: &Path| {
         let pythons = lib.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         // A wheel's library ends in `.so` on every system.

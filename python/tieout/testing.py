@@ -1,0 +1,23 @@
+"""Assertions for tests."""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec
+
+from tieout._diff import diff
+
+__all__ = ["assert_same"]
+
+_P = ParamSpec("_P")
+
+
+def _with_parameters_of(_: Callable[_P, object]) -> Callable[[Callable[..., None]], Callable[_P, None]]:
+    return lambda function: function
+
+
+@_with_parameters_of(diff)
+def assert_same(a: Any, b: Any, key: Any = None, **settings: Any) -> None:
+    """Fails with the readable diff unless `a` and `b` agree. It takes whatever `tieout.diff` takes."""
+    __tracebackhide__ = True
+    result = diff(a, b, key, **{"keep_rows": False, **settings})
+    if not result.is_same:
+        raise AssertionError(f"the tables are not the same\n\n{result}")
