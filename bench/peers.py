@@ -104,9 +104,13 @@ def with_polars(a: str, b: str, keys: list[str]) -> dict[str, Any]:
 
 
 def with_diffly(a: str, b: str, keys: list[str]) -> dict[str, Any]:
+    left, right = (frame.collect() for frame in scan(a, b))
+    return diffly_counts(left, right, keys)
+
+
+def diffly_counts(left: "polars.DataFrame", right: "polars.DataFrame", keys: list[str]) -> dict[str, Any]:
     import diffly
 
-    left, right = (frame.collect() for frame in scan(a, b))
     result = diffly.compare_frames(left, right, primary_key=keys, abs_tol=0, rel_tol=0)
     joined = result.num_rows_joined()
     cells = {c: round(joined * (1 - same)) for c, same in result.fraction_same().items()}
