@@ -29,6 +29,7 @@ mod mcp;
 mod output;
 #[cfg(unix)]
 mod pipes;
+mod planted;
 mod remote;
 mod reports;
 mod serve;
@@ -36,6 +37,7 @@ mod serve;
 mod shell;
 mod spellings;
 mod sql_over_files;
+mod stored;
 mod suite_reports;
 mod suites;
 mod terminal;

@@ -11,14 +11,14 @@ use crate::support::project::{PAIRS, PRIVATE, project};
 use crate::support::server::{Server, response};
 use crate::support::{Folder, Run, file, items, subcommand, text};
 
-struct Client {
+pub(crate) struct Client {
     server: Child,
     replies: Lines<BufReader<ChildStdout>>,
     last_id: u64,
 }
 
 impl Client {
-    fn start(folder: &Folder, flags: &str) -> Self {
+    pub(crate) fn start(folder: &Folder, flags: &str) -> Self {
         let mut command = subcommand(&folder.path(""), "mcp");
         let mut server = command.args(flags.split_whitespace()).stdin(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap()).lines();
@@ -52,7 +52,7 @@ impl Client {
     }
 
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let mut result = self.result(tool, arguments);
         assert_eq!(result["isError"], false, "{result}");
         assert_eq!(

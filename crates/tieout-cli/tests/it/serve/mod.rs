@@ -23,22 +23,22 @@ use crate::support::{File, Folder, Run, file, subcommand};
 const KEY: &str = "sesame-key";
 
 /// A running server, killed when this is dropped.
-struct Server {
+pub(crate) struct Server {
     child: Option<Child>,
     /// `127.0.0.1:PORT`.
     address: String,
 }
 
 #[derive(Debug)]
-struct Response {
+pub(crate) struct Response {
     status: u16,
     /// In lower case.
     head: String,
-    text: String,
+    pub text: String,
 }
 
 /// A folder whose `tieout.yml` makes these URLs the data sources 1, 2 and so on.
-fn project(urls: &[&str], files: impl IntoIterator<Item = File>) -> Folder {
+pub(crate) fn project(urls: &[&str], files: impl IntoIterator<Item = File>) -> Folder {
     let connections = (1..).zip(urls).map(|(id, url)| (format!("db{id}"), json!({ "id": id, "url": url })));
     let config = json!({ "connections": Value::Object(connections.collect()) });
     Folder::with(files.into_iter().chain([file("tieout.yml", config.to_string())]))
@@ -56,7 +56,7 @@ fn request(changes: Value) -> Value {
     body
 }
 
-fn command(folder: &Folder, flags: &str) -> Command {
+pub(crate) fn command(folder: &Folder, flags: &str) -> Command {
     let mut command = subcommand(&folder.path(""), "serve");
     command.args(["--port", "0"]).args(flags.split_whitespace()).env("TIEOUT_API_KEY", KEY);
     command
@@ -75,11 +75,11 @@ fn eventually<T>(mut check: impl FnMut() -> Option<T>) -> T {
 }
 
 impl Server {
-    fn of(folder: &Folder) -> Self {
+    pub(crate) fn of(folder: &Folder) -> Self {
         Self::start(&mut command(folder, "-c tieout.yml"))
     }
 
-    fn start(command: &mut Command) -> Self {
+    pub(crate) fn start(command: &mut Command) -> Self {
         let (mut child, mut line) = (command.spawn().unwrap(), String::new());
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         match line.trim_end().strip_prefix("Listening on http://") {
@@ -118,7 +118,7 @@ impl Server {
         })
     }
 
-    fn send(&self, line: &str, headers: &[&str], body: &[u8]) -> Response {
+    pub(crate) fn send(&self, line: &str, headers: &[&str], body: &[u8]) -> Response {
         self.try_send(line, headers, body).unwrap()
     }
 
@@ -137,7 +137,7 @@ impl Server {
     }
 
     #[track_caller]
-    fn get(&self, path: &str) -> Value {
+    pub(crate) fn get(&self, path: &str) -> Value {
         self.call("GET", path, &Value::Null).ok()
     }
 
@@ -155,7 +155,7 @@ impl Server {
 
     /// The `summary_results` of a diff that must succeed, with its `id` and `result` added.
     #[track_caller]
-    fn diff(&self, changes: Value) -> Value {
+    pub(crate) fn diff(&self, changes: Value) -> Value {
         let id = self.create(changes);
         let mut results = self.results(id);
         assert_eq!(results["status"], "success", "{results:#}");
