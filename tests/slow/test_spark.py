@@ -14,6 +14,9 @@ import duckdb
 import pytest
 from spark_support import TOKEN, Spark, benchmark, binary, checks, parquet, refusal, relay, report
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from planted import DEFECTS, plant  # noqa: E402
+
 
 @pytest.fixture(scope="module")
 def spark() -> Iterator[Spark]:
@@ -145,6 +148,22 @@ def test_awkward_keys_and_values(spark: Spark, tmp_path: Path, key: str) -> None
     assert ours["strategy"] == "join" and "judged-here" not in checks(ours)
     assert benchmark.counts(ours) == benchmark.counts(theirs)
     assert ours["row_causes"] == theirs["row_causes"]
+
+
+@pytest.mark.parametrize("defect", DEFECTS)
+def test_a_planted_defect(spark: Spark, tmp_path: Path, defect: str) -> None:
+    types = """id: BIGINT, account: BIGINT, amount: 'DECIMAL(18,4)', weight: DOUBLE, name: TEXT, note: TEXT,
+        code: TEXT, due: DATE, seen: TIMESTAMP, paid: BOOLEAN"""
+
+    def write(name: str, rows: list[dict]) -> Path:
+        (tmp_path / name).write_text(json.dumps(rows, default=str))
+        select = f"FROM read_json('{tmp_path / name}', columns = {{{types}}})"
+        return parquet(tmp_path / f"{name}.parquet", select)
+
+    case = plant(defect, 200)
+    answer = report("diff", write("a", case.a), write("b", case.b), "--key", "id", "--spark", spark.url)
+    assert answer["strategy"] == "join", answer["findings"]
+    case.check(answer)
 
 
 def test_empty_sides(spark: Spark, tmp_path: Path) -> None:
