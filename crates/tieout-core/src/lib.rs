@@ -4,6 +4,8 @@
 
 pub mod data;
 pub mod engine;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod limits;
 pub mod measure;
 pub mod names;

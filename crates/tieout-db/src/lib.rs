@@ -4,6 +4,8 @@
 
 pub mod cluster;
 pub mod dialect;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod guard;
 pub mod http;
 

@@ -3,6 +3,8 @@
 //! It is internal to tieout: depend on the `tieout` crate, whose API is kept stable.
 
 pub mod batches;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 
 mod chunks;
 mod csv;

@@ -31,6 +31,8 @@ pub mod advice;
 #[doc(hidden)]
 pub mod census;
 pub mod db;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 
 pub mod suite;
 

@@ -24,7 +24,7 @@
 //! ```
 
 mod checks;
-mod config;
+pub(crate) mod config;
 mod discovery;
 mod history;
 mod notify;

@@ -30,7 +30,7 @@ pub(crate) struct Column {
 
 /// Holds what a cell borrows.
 #[derive(Default)]
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     text: String,
     bytes: Vec<u8>,
 }
@@ -106,7 +106,7 @@ impl Column {
     }
 
     /// `None` if the value is not of this type.
-    pub(super) fn cell<'a>(&self, value: &'a Value, scratch: &'a mut Scratch) -> Option<Cell<'a>> {
+    pub(crate) fn cell<'a>(&self, value: &'a Value, scratch: &'a mut Scratch) -> Option<Cell<'a>> {
         match value {
             Value::Null => Some(Cell::Null),
             Value::String(text) => self.scalar(text, scratch),

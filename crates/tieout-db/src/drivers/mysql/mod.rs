@@ -2,7 +2,7 @@
 
 mod login;
 mod sql;
-mod types;
+pub(crate) mod types;
 
 use std::collections::HashMap;
 use std::time::Duration;

@@ -60,7 +60,7 @@ pub(super) fn sql_type(column: &Column) -> (SqlType, &'static str) {
 
 /// `text` is room for a value that has to be written out.
 #[inline]
-pub(super) fn cell<'a>(value: &'a Value, sql_type: SqlType, text: &'a mut String) -> Cell<'a> {
+pub(crate) fn cell<'a>(value: &'a Value, sql_type: SqlType, text: &'a mut String) -> Cell<'a> {
     let clock = |hours: u32, minutes: u8, seconds: u8, micros: u32| {
         i128::from(hours) * time::HOUR
             + i128::from(minutes) * time::MINUTE

@@ -3,7 +3,7 @@
 mod handles;
 mod login;
 mod manager;
-mod types;
+pub(crate) mod types;
 
 use std::sync::Arc;
 

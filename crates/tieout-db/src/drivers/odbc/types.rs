@@ -64,7 +64,7 @@ pub(super) fn form(sql_type: SqlType) -> Form {
 }
 
 /// `value` was read in the [`form`] of its type, and `text` is room for its UTF-8.
-pub(super) fn cell<'a>(value: &'a [u8], sql_type: SqlType, text: &'a mut String) -> Cell<'a> {
+pub(crate) fn cell<'a>(value: &'a [u8], sql_type: SqlType, text: &'a mut String) -> Cell<'a> {
     match sql_type {
         SqlType::Real => {
             return value

@@ -4,7 +4,7 @@ mod login;
 mod portal;
 pub(crate) mod redshift;
 mod sql;
-mod types;
+pub(crate) mod types;
 
 use std::time::Duration;
 

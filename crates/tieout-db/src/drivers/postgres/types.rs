@@ -84,7 +84,7 @@ fn is_varbyte(pg: &Type) -> bool {
 }
 
 /// Reads one column's values.
-pub(super) struct Decoder {
+pub(crate) struct Decoder {
     sql_type: SqlType,
     /// The version byte of `jsonb`.
     prefix: usize,
@@ -92,13 +92,13 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub(super) fn new(pg: &Type) -> Option<Self> {
+    pub(crate) fn new(pg: &Type) -> Option<Self> {
         Some(Self { sql_type: native(pg)?, prefix: usize::from(*pg == Type::JSONB), text: String::new() })
     }
 
     /// `None` if the bytes are not a value of the type.
     #[inline]
-    pub(super) fn cell<'a>(&'a mut self, bytes: &'a [u8]) -> Option<Cell<'a>> {
+    pub(crate) fn cell<'a>(&'a mut self, bytes: &'a [u8]) -> Option<Cell<'a>> {
         let long = || bytes.try_into().ok().map(i64::from_be_bytes);
         let short = || bytes.try_into().ok().map(i32::from_be_bytes);
         let infinity = |is_positive| Cell::Text(if is_positive { "infinity" } else { "-infinity" });

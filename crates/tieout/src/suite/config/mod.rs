@@ -2,6 +2,8 @@
 
 mod connections;
 mod document;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod layout;
 mod pairs;
 mod server;
