@@ -32,10 +32,12 @@ pub fn guard(bytes: &[u8]) {
         // Dropping comments, or adding brackets, must not change how the rest is split.
         match guard::query(&sent, syntax) {
             Ok(again) => assert_eq!(again, sent),
-            Err(error) => assert!(error.to_string().contains("nests more"), "{sent:?}: {error}"),
+            Err(error) => assert!(error.to_string().contains("over the limit"), "{sent:?}: {error}"),
         }
         if syntax == Syntax::SQLITE {
             is_one_to_sqlite(&sent);
+        } else if syntax == Syntax::SNOWFLAKE && sent.contains('#') {
+            // Only to the oracle does this start a comment.
         } else if let Ok(tokens) = Tokenizer::new(oracle, &sent).tokenize() {
             let hides_or_adds = |token: &Token| {
                 use Whitespace::{MultiLineComment, SingleLineComment};
@@ -44,7 +46,7 @@ pub fn guard(bytes: &[u8]) {
                     Token::SemiColon | Token::Whitespace(SingleLineComment { .. } | MultiLineComment(_))
                 )
             };
-            assert!(!tokens.iter().any(hides_or_adds), "{sent:?} is {tokens:?} to {oracle:?}");
+            assert!(!tokens.iter().any(hides_or_adds), "{sent:?} to {oracle:?}");
         }
     }
 }

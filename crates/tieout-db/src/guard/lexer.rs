@@ -101,7 +101,7 @@ fn next(rest: &str, syntax: Syntax) -> Option<(Kind, usize)> {
     let bytes = rest.as_bytes();
     Some(match bytes {
         // To MySQL, `1--1` is two.
-        [b'-', b'-', after, ..] if syntax == Syntax::MYSQL && !after.is_ascii_whitespace() => {
+        [b'-', b'-', after, ..] if syntax == Syntax::MYSQL && *after != b' ' && !after.is_ascii_control() => {
             (Kind::Symbol, 1)
         }
         [b'-', b'-', ..] => line(),
@@ -129,9 +129,7 @@ fn next(rest: &str, syntax: Syntax) -> Option<(Kind, usize)> {
         [b'r' | b'R', quote @ (b'\'' | b'"'), ..] if syntax == Syntax::SPARK => {
             (Kind::Text, rest[2..].find(char::from(*quote))? + 3)
         }
-        [b'e' | b'E', b'\'', ..] if syntax.escape_strings => {
-            (Kind::Text, 1 + quoted(&bytes[1..], b'\'', true)?)
-        }
+        [b'e' | b'E', b'\'', ..] if syntax.escape_strings => (Kind::Text, escape_string(bytes)?),
         [b'"', ..] if syntax.double_quoted_strings => {
             (Kind::Text, quoted(bytes, b'"', syntax.backslash_escapes)?)
         }
@@ -164,6 +162,20 @@ fn quoted(bytes: &[u8], closing: u8, backslash_escapes: bool) -> Option<usize> {
             (byte, _) if byte == closing => return Some(at + 1),
             _ => 1,
         };
+    }
+}
+
+/// The length of `E'…'`. A string that follows on another line continues it, and has escapes too.
+fn escape_string(bytes: &[u8]) -> Option<usize> {
+    let mut end = 1;
+    loop {
+        end += quoted(&bytes[end..], b'\'', true)?;
+        let gap = bytes[end..].iter().take_while(|&&byte| byte.is_ascii_whitespace() || byte == 0x0B).count();
+        let (gap, after) = bytes[end..].split_at(gap);
+        if !(after.starts_with(b"'") && gap.iter().any(|byte| b"\r\n".contains(byte))) {
+            return Some(end);
+        }
+        end += gap.len();
     }
 }
 

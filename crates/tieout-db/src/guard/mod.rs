@@ -74,7 +74,16 @@ const CLAUSE_WORDS: [&str; 10] =
 
 /// The query as it may be sent: without comments or a final `;`.
 pub fn query(sql: &str, syntax: Syntax) -> Result<String> {
-    let subject = Subject { sql, what: "query", rule: "give one SELECT; tieout only reads" };
+    let subject = |sql| Subject { sql, what: "query", rule: "give one SELECT; tieout only reads" };
+    let sent = without_comments(&subject(sql), syntax)?;
+    // A dropped comment can change how its neighbours are read: to MySQL, `--/**/` is none, but `-- ` is one.
+    if sent != sql && without_comments(&subject(&sent), syntax).ok().as_ref() != Some(&sent) {
+        return Err(subject(sql).refuse("reads differently without its comments", 0));
+    }
+    Ok(sent)
+}
+
+fn without_comments(subject: &Subject<'_>, syntax: Syntax) -> Result<String> {
     let mut tokens = subject.tokens(syntax)?;
     let is_blank = |token: &Token<'_>| matches!(token.kind, Kind::Space | Kind::Comment);
     if let Some(last) = tokens.iter().rposition(|token| !is_blank(token)).filter(|&last| tokens[last].is(";"))
@@ -294,6 +303,22 @@ mod tests {
         assert_eq!(query("select $$it's;$$ // drop", Syntax::SNOWFLAKE).unwrap(), "select $$it's;$$");
         assert!(query("select a$b$; drop table t; $b$", Syntax::POSTGRES).is_err());
         assert!(query(&format!("select {}1{}", "(".repeat(101), ")".repeat(101)), Syntax::POSTGRES).is_err());
+    }
+
+    #[test]
+    fn a_quote_is_never_taken_for_one_that_the_engine_does_not_see() {
+        for (sql, syntax) in [
+            ("select 1--/**/'\n; select 2 -- '", Syntax::MYSQL),
+            ("select 1--#\n2", Syntax::MYSQL),
+            ("select 1--\x0B'\n; select 2 -- '", Syntax::MYSQL),
+            ("select E'a'\n'\\''; select 2 -- '", Syntax::POSTGRES),
+            ("select E'a' -- b\n'c'\n'\\''; select 2 -- '", Syntax::POSTGRES),
+        ] {
+            assert!(query(sql, syntax).is_err(), "{sql}");
+        }
+        for sql in ["select E'a'\n 'it\\'s;'", "select E'a',\n'C:\\'"] {
+            assert_eq!(query(sql, Syntax::POSTGRES).unwrap(), sql);
+        }
     }
 
     #[test]
