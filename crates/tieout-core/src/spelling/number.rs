@@ -154,7 +154,8 @@ fn is_grouped(whole: &str, separator: char) -> bool {
     let mut groups = whole.split(separator);
     let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return false };
     let inner_are = |width| groups.clone().all(|group| group.len() == width);
-    (1..=3).contains(&first.len())
+    whole.chars().all(|c| c == separator || c.is_ascii_digit())
+        && (1..=3).contains(&first.len())
         && !first.starts_with('0')
         && last.len() == 3
         && (inner_are(3) || (separator == ',' && first.len() <= 2 && inner_are(2)))
