@@ -18,7 +18,7 @@ pub(super) fn decimal(text: &str) -> Cell<'_> {
     let mut digits = whole.strip_prefix('-').unwrap_or(whole).bytes().chain(fraction.bytes());
     let add = |sum: i128, digit: u8| sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into());
     match (digits.try_fold(0, add), i8::try_from(fraction.len())) {
-        (Some(digits), Ok(scale @ ..=38)) if !whole.is_empty() => {
+        (Some(digits), Ok(scale @ ..=38)) if whole.ends_with(|c: char| c.is_ascii_digit()) => {
             Cell::Decimal { digits: if whole.starts_with('-') { -digits } else { digits }, scale }
         }
         _ => Cell::Digits(text),
