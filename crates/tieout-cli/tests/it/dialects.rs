@@ -23,6 +23,14 @@ fn line_ends() {
 }
 
 #[test]
+fn a_table_inside_a_quoted_field_does_not_decide_the_delimiter() {
+    let export = |id| format!("id,attachment\n{id},\"report\nitem;count\nbolt;1\nnut;2\nwasher;3\"\n");
+    let run = diff_csv(export(1), export(2), "");
+    assert_eq!(run.outcome(), "different: 1 only_a, 1 only_b");
+    assert_eq!(run.columns(), ["id", "attachment"]);
+}
+
+#[test]
 fn encodings() {
     check(format!("\u{FEFF}{CLEAN}"), "");
     check(latin1(CLEAN), "");

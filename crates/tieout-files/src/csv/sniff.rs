@@ -89,6 +89,8 @@ struct Trial {
     /// Where each line ends in the head.
     ends: Vec<usize>,
     stray_quotes: usize,
+    /// Some quoted field holds a line break.
+    spans_lines: bool,
     fault: Option<Fault>,
 }
 
@@ -103,7 +105,14 @@ impl Trial {
         pad(&mut text);
         let mut splitter = Splitter::new(&text, dialect);
         splitter.position = start.offset;
-        let mut trial = Self { dialect, lines: Vec::new(), ends: Vec::new(), stray_quotes: 0, fault: None };
+        let mut trial = Self {
+            dialect,
+            lines: Vec::new(),
+            ends: Vec::new(),
+            stray_quotes: 0,
+            spans_lines: false,
+            fault: None,
+        };
         let (mut lines, mut after_blank) = (start.lines, false);
         while !splitter.at_end() && trial.lines.len() < SAMPLE_LINES {
             let begin = splitter.position;
@@ -133,6 +142,8 @@ impl Trial {
                     // As many as show that there are too many, even with a delimiter at the end.
                     cells: (0..fields.min(limits::COLUMNS.most + 2)).map(cell).collect(),
                 });
+                trial.spans_lines |=
+                    text[begin..splitter.position].trim_ascii_end().iter().any(|byte| b"\r\n".contains(byte));
                 trial.ends.push(splitter.position.min(head.len()));
             }
             splitter.discard(fields);
@@ -152,6 +163,8 @@ impl Trial {
         let header = self.lines.get(find_header(&self.lines)).map_or(0, |line| line.cells.len());
         (
             header > 1,
+            // Under another delimiter the lines of such a field would count as rows, and outvote the real ones.
+            self.spans_lines && width > 1 && agreeing == self.lines.len() && self.flaws() == 0,
             header > 1 && header.abs_diff(width) <= 1 && width > 1,
             if width > 1 { agreeing } else { 0 },
             std::cmp::Reverse(self.flaws()),
