@@ -8,7 +8,7 @@ use crate::origin::Stream;
 use crate::text::Text;
 
 /// Small enough that a chunk and what is parsed from it stay in the processor's cache.
-const CHUNK_BYTES: usize = 256 << 10;
+pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 /// The longest record, and what it takes to see that it has ended.
 pub(crate) const MAX_RECORD_BYTES: usize = limits::RECORD.most + 4;
 /// Spare capacity after each chunk, so that a parser can pad it without moving it.

@@ -1,6 +1,7 @@
 //! Delimited text is split as the `csv` crate splits it, wherever a chunk ends.
 
 use super::read::{Rows, rows, with_file};
+use crate::chunks::CHUNK_BYTES;
 use crate::{Dialect, Escape, FileOptions, Opened};
 
 const ROW: &str = "filler,filler,filler\n";
@@ -13,7 +14,7 @@ pub fn csv(bytes: &[u8]) {
     match choice {
         b'0' => as_table(&body, 0),
         // The first chunk ends within the body. This is slow, so it is chosen rarely.
-        b'1' if body.len() % 16 == 0 => as_table(&body, (256 << 10) - body.len() / 2),
+        b'1' if body.len() % 16 == 0 => as_table(&body, CHUNK_BYTES - ROW.len() - body.len() / 2),
         b'2' => verbatim(&body, Some(b'"')),
         b'3' => verbatim(&body, None),
         _ => {}
@@ -58,19 +59,18 @@ fn verbatim(body: &str, quote: Option<u8>) {
     });
 }
 
-/// As `diff` reads it, below `filler` bytes of other rows.
+/// As `diff` reads it, below a row that is `filler` bytes longer than [`ROW`].
 fn as_table(body: &str, filler: usize) {
     let read = |text: &str, filler: usize| {
-        let above = if filler == 0 {
-            String::new()
-        } else {
-            "x".repeat(filler % ROW.len()) + &ROW.repeat(filler / ROW.len())
-        };
         let options = FileOptions { encoding: Some("utf-8".to_owned()), ..options() };
-        with_file(".csv", format!("first,second,third\n{ROW}{above}{text}").as_bytes(), |files, scratch| {
-            let rows = files.open(&options, scratch).and_then(|dataset| rows(&*dataset));
-            rows.ok().map(|mut rows| rows.split_off(1 + filler / ROW.len()))
-        })
+        with_file(
+            ".csv",
+            format!("first,second,third\n{}{ROW}{text}", "x".repeat(filler)).as_bytes(),
+            |files, scratch| {
+                let rows = files.open(&options, scratch).and_then(|dataset| rows(&*dataset));
+                rows.ok().map(|mut rows| rows.split_off(1))
+            },
+        )
     };
     let found = read(body, 0);
     // A backslash before a quote is taken for an escape only if the first lines show it.
