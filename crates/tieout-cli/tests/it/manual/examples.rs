@@ -111,6 +111,7 @@ fn words(line: &str) -> Vec<&str> {
 fn run(folder: &Folder, arguments: &[String], variables: &BTreeMap<&str, &str>) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tieout"));
     command.current_dir(folder.path("")).env_clear().envs(variables);
+    command.env("SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "true");
     for argument in arguments {
         let is_local = !argument.contains("://") || argument.starts_with("csv://examples/");
         assert!(is_local && !argument.starts_with('/'), "{argument} is outside the page's folder");
