@@ -316,10 +316,23 @@ def test_files_that_spark_would_skip_are_refused(spark: Spark, tmp_path: Path) -
 @pytest.mark.parametrize("log", ["_delta_log", ".hoodie"])
 def test_the_folder_of_a_versioned_table_is_refused(spark: Spark, tmp_path: Path, log: str) -> None:
     parquet(tmp_path / "rows.parquet", "SELECT 1 AS id")
-    spark.agrees(tmp_path, tmp_path / "rows.parquet")
+    assert report("diff", tmp_path, tmp_path / "rows.parquet", "--spark", spark.url)["verdict"] == "same"
     (tmp_path / log).mkdir()
     (tmp_path / log / "0.json").write_text("{}")
     assert "a Delta or Hudi table" in refusal("diff", tmp_path, tmp_path, "--spark", spark.url)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_a_file_s_own_column_comes_before_its_folder_s(spark: Spark, tmp_path: Path, kind: str) -> None:
+    for side in "ab":
+        file = tmp_path / side / "region=eu" / f"rows.{kind}"
+        file.parent.mkdir(parents=True)
+        if kind == "csv":
+            file.write_text(f"id,region\n1,eu-{side}\n")
+        else:
+            parquet(file, f"SELECT 1 AS id, 'eu-{side}' AS region")
+    answer = report("diff", tmp_path / "a", tmp_path / "b", "--key", "id", "--spark", spark.url)
+    assert [(cell["a"], cell["b"]) for cell in answer["samples"]["changed"]] == [("eu-a", "eu-b")]
 
 
 def test_tables_and_suites(spark: Spark, tmp_path: Path) -> None:

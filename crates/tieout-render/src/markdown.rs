@@ -1,6 +1,6 @@
 //! The report for a pull request or a wiki, in GitHub's Markdown.
 //!
-//! Whatever comes from the data or a language model goes through [`text`] or [`code`].
+//! Whatever comes from the data or a language model goes through `text` or `code`.
 
 mod suite;
 

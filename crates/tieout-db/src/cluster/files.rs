@@ -11,6 +11,10 @@ use crate::{Opened, Relation, Request, Session, SqlType};
 
 /// `path`, `modificationTime`, `length` and `content` come before the partition columns.
 const LISTING_COLUMNS: usize = 4;
+/// To any depth, and with no regard to partitions.
+const RECURSIVE: (&str, &str) = ("recursiveFileLookup", "true");
+/// Otherwise one file's columns would be taken for those of all.
+const ALL_COLUMNS: (&str, &str) = ("mergeSchema", "true");
 const ENDING: &str = r"regexp_extract(lower(path), '\\.([a-z]+)(\\.(gz|bz2|zst|zstd))?$', 1)";
 
 /// A file, a folder or a glob.
@@ -20,7 +24,7 @@ pub struct ClusterFiles {
     /// The extension that the files share, past that of a compressor.
     pub ending: String,
     options: Vec<(&'static str, String)>,
-    pub(super) partitions: Vec<String>,
+    partitions: Vec<String>,
 }
 
 /// Files as a `SELECT`.
@@ -50,9 +54,9 @@ impl ClusterFiles {
                 "give a path that its driver and all its executors can read",
             )
         };
-        let recursive = [("recursiveFileLookup", "true")];
+
         let all = session
-            .mount("binaryFile", path, &recursive)
+            .mount("binaryFile", path, &[RECURSIVE])
             .map_err(|error| if is_not_found(&error) { missing() } else { error })?;
         let [count, ending, other_ending, equals] = session.one_row(&format!(
             "SELECT count(*), min({ENDING}), max({ENDING}), max(size(split(path, '='))) - 1 FROM {all} WHERE length > 0"
@@ -74,7 +78,7 @@ impl ClusterFiles {
         let mut files =
             Self { session, path: path.to_owned(), ending, options: Vec::new(), partitions: Vec::new() };
         if equals == Some(root.unwrap_or(path).matches('=').count().to_string()) {
-            files.options.extend(recursive.map(|(name, value)| (name, value.to_owned())));
+            files.options.push((RECURSIVE.0, RECURSIVE.1.to_owned()));
             return Ok(files);
         }
         // Looking for partitions, Spark passes over any other folder without a word.
@@ -97,11 +101,42 @@ impl ClusterFiles {
         self.session.mount(format, &self.path, &options)
     }
 
-    pub fn parquet(self) -> Result<Mounted> {
-        // Otherwise one file's columns would be taken for those of all.
-        let select = format!("SELECT * FROM {}", self.mount("parquet", &[("mergeSchema", "true")])?);
+    /// The partition columns that the files do not have themselves. A file's own column comes first.
+    pub(super) fn partitions_besides(&self, own: &[String]) -> Vec<&String> {
+        self.partitions.iter().filter(|name| !own.iter().any(|own| own.eq_ignore_ascii_case(name))).collect()
+    }
+
+    pub fn parquet(mut self) -> Result<Mounted> {
+        let select = match self.parquet_without_partitions()? {
+            Some(select) => {
+                self.partitions.clear();
+                select
+            }
+            None => format!("SELECT * FROM {}", self.mount("parquet", &[ALL_COLUMNS])?),
+        };
         let (session, untyped) = (self.session, Some(self.partitions));
         Ok(Mounted { session, select, format: "parquet", untyped, is_unnamed: false, findings: Vec::new() })
+    }
+
+    /// If the files have the partition columns themselves. Spark would put the folders' values in their place.
+    fn parquet_without_partitions(&self) -> Result<Option<String>> {
+        if self.partitions.is_empty() {
+            return Ok(None);
+        }
+        let select = format!(
+            "SELECT * FROM {}",
+            self.session.mount("parquet", &self.path, &[ALL_COLUMNS, RECURSIVE])?
+        );
+        let fields = self.session.with(|driver| driver.describe(&select))?;
+        let own: Vec<_> = fields.into_iter().map(|field| field.name).collect();
+        match self.partitions_besides(&own).len() {
+            0 => Ok(Some(select)),
+            all if all == self.partitions.len() => Ok(None),
+            _ => Err(Error::usage(
+                "the files have some of their folders' columns too, whose values Spark would replace",
+            )
+            .help("compare without --spark, or one folder at a time")),
+        }
     }
 }
 

@@ -71,8 +71,12 @@ impl Lines {
                 r#"CASE WHEN contains(value, '"') THEN transform({raw}, {unquote}) ELSE {fields} END"#
             );
         }
-        let partitions: String =
-            self.files.partitions.iter().map(|name| format!(", {}", quote(name))).collect();
+        let partitions: String = self
+            .files
+            .partitions_besides(&layout.names)
+            .iter()
+            .map(|name| format!(", {}", quote(name)))
+            .collect();
         let cells: Vec<_> = (0..)
             .zip(&layout.names)
             .map(|(at, name)| format!("nullif(get(tieout_fields, {at}), '') AS {}", quote(name)))

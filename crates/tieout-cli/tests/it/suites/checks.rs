@@ -304,7 +304,10 @@ fn advice_names_the_config_s_keys_and_no_flag() {
         [1, 2].map(|at| json!([columns[at]["causes"][0]["kind"], columns[at]["causes"][0]["accept"]]));
     assert_eq!(
         causes,
-        [json!(["case_changed", "qualitative: {case_insensitive_values: true}"]), json!(["rounded", null])]
+        [
+            json!(["case_changed", "qualitative: {case_insensitive_values: true}"]),
+            json!(["rounded", "column_tolerances: {\"amount\": '0.005'}"])
+        ]
     );
     let whole = run.json().to_string();
     assert!(whole.contains("add to column_map gone=gone2") && !whole.contains(" --"), "{whole}");

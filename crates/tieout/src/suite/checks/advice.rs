@@ -34,6 +34,10 @@ const NAMES: &[(&str, &str)] = &[
 
 fn setting(flag: &str, value: &str) -> Option<String> {
     Some(match flag {
+        "--tolerance" => {
+            let (column, gap) = value.rsplit_once('=')?;
+            format!("column_tolerances: {{{}: '{gap}'}}", serde_json::Value::from(column))
+        }
         "--ignore-case" => "qualitative: {case_insensitive_values: true}".to_owned(),
         "--null-equals-empty" => "qualitative: {null_equals_empty: true}".to_owned(),
         "--time-zone-a" => format!("source: {{time_zone: '{value}'}}"),
