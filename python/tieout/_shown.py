@@ -37,7 +37,9 @@ class Shown(ABC):
             styles = [] if codes == "0" else styles + [_STYLES.get(code, "") for code in codes.split(";")]
             escaped = html.escape(text)
             spans.append(f'<span style="{";".join(styles)}">{escaped}</span>' if styles and text else escaped)
-        return f'<pre style="white-space:pre;overflow-x:auto;line-height:1.4">{"".join(spans)}</pre>'
+        # An exported notebook gives `pre` the page's font, in which the columns do not line up.
+        style = "font-family:Menlo,Consolas,monospace;white-space:pre;overflow-x:auto;line-height:1.4"
+        return f'<pre style="{style}">{"".join(spans)}</pre>'
 
     def __bool__(self) -> bool:
         # Otherwise `assert result` would pass whatever was found.

@@ -1,9 +1,11 @@
 """Assertions for tests."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
 from tieout._diff import diff
+from tieout._enums import Severity
 
 __all__ = ["assert_same"]
 
@@ -21,3 +23,7 @@ def assert_same(a: Any, b: Any, key: Any = None, **settings: Any) -> None:
     result = diff(a, b, key, **{"keep_rows": False, **settings})
     if not result.is_same:
         raise AssertionError(f"the tables are not the same\n\n{result}")
+    # Nobody sees the report of a test that passes, such as one whose filter left no rows.
+    for finding in result.findings:
+        if finding.severity is Severity.WARNING:
+            warnings.warn(f"the tables are the same, but {finding.message}", stacklevel=2)

@@ -182,3 +182,8 @@ def test_assert_same_fails_with_the_report() -> None:
         assert_same(*ORDERS, key="order_id", show_values=False)
     assert "EMEA" not in str(caught.value)
     assert_same(*ORDERS, "order_id", where="order_id < 10100", exclude="region", tolerance=0.005)
+
+
+def test_assert_same_does_not_pass_quietly_on_no_rows() -> None:
+    with pytest.warns(UserWarning, match="no row meets the filter"):
+        assert_same(*ORDERS, "order_id", where="order_id < 0")
