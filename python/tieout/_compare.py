@@ -102,6 +102,7 @@ class Comparator:
 
     def compare(self, file_a: Data | Source, file_b: Data | Source) -> ComparisonResult:
         """Each side may be whatever `tieout.diff` takes."""
+        __tracebackhide__ = True
         config = self.config
         settings = {
             "key": key_of(config.key),
@@ -111,7 +112,8 @@ class Comparator:
             "explain": config.explain,
         }
         limits = limits_of(_memory_limit(config.memory_threshold_mb))
-        a, b = (open_side(side, limits, True, sheet=config.sheet) for side in (file_a, file_b))
+        a = open_side(file_a, limits, True, sheet=config.sheet)
+        b = open_side(file_b, limits, True, sheet=config.sheet)
         comparison = _native.compare(a, b, settings, limits)
         if comparison.warning:
             logging.getLogger("tieout").warning("%s", comparison.warning)

@@ -69,9 +69,11 @@ def diff(
     Raises:
         tieout.Error: If it could not tell. A difference is never an exception.
     """
+    # pytest would show the arguments, and a URL may hold a password.
+    __tracebackhide__ = True
     rules = {
         "key": key_of(key),
-        "map": list((map or {}).items()),
+        "map": [(str(a), str(b)) for a, b in (map or {}).items()],
         "include": listed(include),
         "exclude": listed(exclude),
         "tolerance": [(column, _spelled(gap)) for column, gap in _by_column(tolerance)],
@@ -86,14 +88,17 @@ def diff(
         "show_values": show_values,
     }
     limits = limits_of(memory_limit, threads, temp_dir)
-    side_a, side_b = (open_side(side, limits, show_values, table=table, where=where) for side in (a, b))
+    side_a = open_side(a, limits, show_values, table=table, where=where)
+    side_b = open_side(b, limits, show_values, table=table, where=where)
     return DiffResult(_native.diff(side_a, side_b, rules, strategy, limits, keep_rows))
 
 
 def _by_column(setting: T | Mapping[str, T] | None) -> list[tuple[str, T]]:
     if setting is None:
         return []
-    return list(setting.items()) if isinstance(setting, Mapping) else [("*", setting)]
+    if isinstance(setting, Mapping):
+        return [(str(column), value) for column, value in setting.items()]
+    return [("*", setting)]
 
 
 def _spelled(gap: object) -> str:

@@ -13,7 +13,9 @@ from tieout._errors import UsageError
 
 # DuckDB's Arrow export drops the zone of the first, and makes bytes of the others.
 _INEXACT_IN_DUCKDB = re.compile(r"(^|[ (])(TIME WITH TIME ZONE|BIT|BIGNUM|VARINT|UHUGEINT)($|[,)\[])")
-_UNREADABLE_IN_POLARS = ("Object", "Null", "Int128", "UInt128")
+_UNREADABLE_IN_POLARS = re.compile(r"^(Object|Null)$|(^|[ (])U?Int128($|[,)}])")
+# Their Arrow forms are bare numbers.
+_PANDAS_EXTENSIONS = ("pandas.period", "pandas.interval")
 
 
 class Frame(NamedTuple):
@@ -42,7 +44,7 @@ def take_apart(data: Any) -> Frame | Stream:
         return _of_polars(data)
     name = type(data).__name__
     if _is(data, "pyarrow", "Table") or _is(data, "pyarrow", "RecordBatch"):
-        return Frame(f"PyArrow {name}", data, [], [])
+        return _of_pyarrow(data)
     if _is(data, "duckdb", "DuckDBPyRelation"):
         return Stream("DuckDB relation", _of_duckdb(data), may_be_empty=True)
     if name in ("Series", "ChunkedArray"):
@@ -60,15 +62,31 @@ def _is(data: object, package: str, name: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(package), name, ()))
 
 
+def _of_pyarrow(table: Any) -> Frame:
+    objects = [
+        (position, field.name, _as_objects(table.column(position).to_pandas()))
+        for position, field in enumerate(table.schema)
+        if _is_pandas_extension(field.type)
+    ]
+    plain = [position for position, field in enumerate(table.schema) if not _is_pandas_extension(field.type)]
+    arrow = (table.select(plain) if plain else None) if objects else table
+    return Frame(f"PyArrow {type(table).__name__}", arrow, objects, [])
+
+
+def _is_pandas_extension(arrow_type: object) -> bool:
+    return getattr(arrow_type, "extension_name", None) in _PANDAS_EXTENSIONS
+
+
 def _of_polars(frame: Any) -> Frame:
     plain, objects = [], []
     for position, column in enumerate(frame.get_columns()):
-        if str(column.dtype) in _UNREADABLE_IN_POLARS:
+        if _UNREADABLE_IN_POLARS.search(str(column.dtype)):
             objects.append((position, column.name, column.to_list()))
         else:
             plain.append(column.cast(_without_null(column.dtype)) if column.dtype.is_nested() else column)
     # A new frame, since exporting may rearrange the chunks of the user's.
-    return Frame("Polars DataFrame", sys.modules["polars"].DataFrame(plain) if plain else None, objects, [])
+    arrow = sys.modules["polars"].DataFrame({column.name: column for column in plain}) if plain else None
+    return Frame("Polars DataFrame", arrow, objects, [])
 
 
 def _without_null(dtype: Any) -> Any:
@@ -100,6 +118,8 @@ def _of_pandas(frame: Any) -> Frame:
         pyarrow = None
     names, arrays, objects, notes = [], [], [], []
     for position, (name, column) in enumerate([*_index_columns(frame), *frame.items()]):
+        if pyarrow and _is_pandas_extension(getattr(column.dtype, "pyarrow_dtype", None)):
+            column = pyarrow.array(column).to_pandas()
         array = _as_arrow(column, pyarrow)
         if array is None:
             objects.append((position, str(name), _as_objects(column)))

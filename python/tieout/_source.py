@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any, Protocol, TypeAlias
 
 from tieout import _frames, _native
-from tieout._errors import UsageError
+from tieout._errors import Error, InputError, UsageError
 from tieout.drivers import _plugins
 
 
@@ -71,6 +71,7 @@ def open_side(
     given: Data | Source, limits: Mapping[str, object], show_values: bool, **defaults: Any
 ) -> _native.Side:
     """`defaults` are fields for a `Source` that has not set them."""
+    __tracebackhide__ = True
     source = given if isinstance(given, Source) else Source(given)
     source = replace(
         source, **{name: value for name, value in defaults.items() if getattr(source, name) is None}
@@ -79,10 +80,24 @@ def open_side(
     if isinstance(source.data, str | PathLike):
         _plugins.load()
         return _native.Side.at(source.data, source)
-    parts = _frames.take_apart(source.data)
-    if isinstance(parts, _frames.Frame):
-        return _native.Side.frame(*parts, source)
-    return _native.Side.stream(*parts, limits, show_values, source)
+    try:
+        parts = _frames.take_apart(source.data)
+        if isinstance(parts, _frames.Frame):
+            return _native.Side.frame(*parts, source)
+        return _native.Side.stream(*parts, limits, show_values, source)
+    except (Error, MemoryError):
+        raise
+    except Exception as error:
+        # DuckDB meets Ctrl-C itself while it starts a query.
+        if (
+            isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
+            or str(error) == "Query interrupted"
+        ):
+            raise KeyboardInterrupt from None
+        cause = f"the rows of a {type(source.data).__name__} cannot be read"
+        if show_values:
+            raise InputError(f"{cause}: {error}") from error
+        raise InputError(f"{cause}: {type(error).__name__}") from None
 
 
 def limits_of(
@@ -93,8 +108,10 @@ def limits_of(
 
 
 def listed(names: Names | None) -> list[str]:
-    """One string is one name, commas and all."""
-    return [] if names is None else [str(name) for name in ([names] if isinstance(names, str) else names)]
+    """One string is one name, commas and all. pandas also names columns by numbers."""
+    if names is None:
+        return []
+    return [str(name) for name in ([names] if isinstance(names, str | int) else names)]
 
 
 def key_of(key: Names | None) -> str | list[str] | None:

@@ -21,6 +21,7 @@ _DAY = 86_400 * _SECOND
 _EPOCH = date(1970, 1, 1).toordinal()
 _NANOS = {"W": 7 * _DAY, "D": _DAY, "h": 3600 * _SECOND, "m": 60 * _SECOND, "s": _SECOND}
 _NANOS |= {"ms": 10**6, "us": 10**3, "ns": 1}
+_PLAIN_PERIODS = ("D", "M", "Q-DEC", "Y-DEC", "A-DEC")
 _EXACT_AS_TEXT = (
     PurePath,
     ipaddress.IPv4Address,
@@ -41,7 +42,7 @@ def reduce(value: Any) -> Reduced:
         case date():
             return "date", value.toordinal() - _EPOCH
         case time():
-            return ("time", _clock(value)) if value.utcoffset() is None else ("plain", value.isoformat())
+            return _time_of_day(value)
         case timedelta():
             return "span", nanoseconds(value)
         case UUID():
@@ -63,6 +64,9 @@ def reduce(value: Any) -> Reduced:
     if pandas := sys.modules.get("pandas"):
         if value is pandas.NA:
             return "plain", None
+        # A fiscal quarter prints as a calendar one does, and an hour as its first minute.
+        if isinstance(value, pandas.Period) and value.freqstr not in _PLAIN_PERIODS:
+            return "plain", f"{value} ({value.freqstr})"
         if isinstance(value, pandas.Period | pandas.Interval):
             return "plain", str(value)
     raise TypeError(f"its type is {type(value).__qualname__}")
@@ -75,6 +79,13 @@ def _moment(value: datetime) -> Reduced:
     wall = (value.toordinal() - _EPOCH) * _DAY + _clock(value)
     offset = value.utcoffset()
     return ("wall", wall) if offset is None else ("instant", wall - nanoseconds(offset))
+
+
+def _time_of_day(value: time) -> Reduced:
+    if value.tzinfo is None:
+        return "time", _clock(value)
+    # A named zone has no offset without a date.
+    return "plain", value.isoformat() + (f" {value.tzinfo}" if value.utcoffset() is None else "")
 
 
 def _clock(value: datetime | time) -> int:
@@ -90,6 +101,8 @@ def nanoseconds(value: timedelta) -> int:
 def _of_numpy(value: Any) -> Reduced:
     if value.ndim > 0:
         return "list", value
+    if (masked := sys.modules.get("numpy.ma")) and masked.is_masked(value):
+        return "plain", None
     kind, size = value.dtype.kind, value.dtype.itemsize
     if kind in "mM":
         return _of_numpy_time(value)

@@ -24,6 +24,8 @@ def assert_same(a: Any, b: Any, key: Any = None, **settings: Any) -> None:
     if not result.is_same:
         raise AssertionError(f"the tables are not the same\n\n{result}")
     # Nobody sees the report of a test that passes, such as one whose filter left no rows.
+    # Without a key, an index on both sides may have been meant as one.
+    indexes = [finding for finding in result.findings if finding.check == "index-left-out" and not result.key]
     for finding in result.findings:
-        if finding.severity is Severity.WARNING:
+        if finding.severity is Severity.WARNING or finding in indexes[1:]:
             warnings.warn(f"the tables are the same, but {finding.message}", stacklevel=2)

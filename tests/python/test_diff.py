@@ -3,6 +3,7 @@
 import json
 import pickle
 import sqlite3
+import sys
 from datetime import datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -187,3 +188,13 @@ def test_assert_same_fails_with_the_report() -> None:
 def test_assert_same_does_not_pass_quietly_on_no_rows() -> None:
     with pytest.warns(UserWarning, match="no row meets the filter"):
         assert_same(*ORDERS, "order_id", where="order_id < 0")
+
+
+def test_pytest_does_not_show_a_url_s_password(tmp_path: Path) -> None:
+    (tmp_path / "test_shop.py").write_text(
+        "import os\nfrom tieout.testing import assert_same\n"
+        "def test_shop():\n    assert_same(os.environ['URL'], os.environ['URL'])\n"
+    )
+    url = "nowhere://me:hunter2@host/shop"
+    code, output, _ = finish(sys.executable, "-m", "pytest", "-p", "no:cacheprovider", cwd=tmp_path, URL=url)
+    assert (code, "tieout.UsageError" in output, "hunter2" in output) == (1, True, False)

@@ -189,3 +189,9 @@ def test_an_entry_point_reaches_the_command(tmp_path: Path) -> None:
     assert "the driver `broken` cannot be loaded" in errors
     listed = finish(TIEOUT, "drivers", PYTHONPATH=str(tmp_path))[1]
     assert "counter ready the numbers below the port" in " ".join(listed.split())
+
+
+@pytest.mark.parametrize("name", ["postgres", "MariaDB", "sql"])
+def test_a_built_in_driver_is_not_replaced(name: str) -> None:
+    with pytest.raises(tieout.UsageError, match="is a built-in driver"):
+        type("Ours", (Driver,), {"name": name})

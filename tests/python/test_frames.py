@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import duckdb
 import numpy as np
@@ -336,3 +337,54 @@ def test_anything_with_arrows_interface_will_do() -> None:
             return pa.table({"v": column}).__arrow_c_stream__()
 
     assert_same(Wrapper(), pl.DataFrame({"v": [{"a": 2, "b": 1}]}))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        (pd.Period("2024Q1", "Q-DEC"), pd.Period("2024Q1", "Q-MAR")),
+        (pd.Period("2024-03-01 09:00", "h"), pd.Period("2024-03-01 09:00", "min")),
+        (time(9, tzinfo=ZoneInfo("Europe/Paris")), time(9, tzinfo=ZoneInfo("Asia/Tokyo"))),
+        (np.ma.array([1.0, 0.0], mask=[False, True]), np.array([1.0, 0.0])),
+    ],
+    ids=["quarters", "hours", "zones", "masks"],
+)
+def test_values_that_print_alike_differ(values: tuple[object, object]) -> None:
+    a, b = (pd.DataFrame({"id": [1], "v": pd.Series([value], dtype=object)}) for value in values)
+    assert changed(tieout.diff(a, b, "id")) == {"v": 1}
+
+
+def test_periods_held_by_arrow_are_not_numbers(tmp_path: Path) -> None:
+    frame = pd.DataFrame({"id": [1, 2], "month": pd.period_range("2024-03", periods=2, freq="M")})
+    frame.to_parquet(tmp_path / "months.parquet")
+    assert_same(frame, pd.read_parquet(tmp_path / "months.parquet", dtype_backend="pyarrow"), "id")
+    assert_same(frame, pa.Table.from_pandas(frame), "id")
+
+
+def test_an_index_left_out_of_both_sides_is_no_quiet_pass() -> None:
+    with pytest.warns(UserWarning, match="index was taken for row numbers"):
+        assert_same(pd.DataFrame({"v": {101: 1, 102: 2}}), pd.DataFrame({"v": {101: 2, 102: 1}}))
+
+
+def test_columns_named_by_nothing_or_by_numbers() -> None:
+    unnamed = pl.DataFrame({"": [1], "column_0": [2]})
+    assert_same(unnamed, unnamed.to_arrow())
+    assert_same(pd.DataFrame([[1, 2.0]]), pd.DataFrame([[1, 2.1]]), key=0, tolerance={1: 0.5})
+
+
+def test_wide_integers_inside_lists() -> None:
+    a, b = (
+        pl.DataFrame({"id": [1], "v": pl.Series([[n]], dtype=pl.List(pl.Int128))}) for n in (2**70, 2**70 + 1)
+    )
+    assert changed(tieout.diff(a, b, "id")) == {"v": 1}
+
+
+@pytest.mark.parametrize("show_values", [True, False])
+def test_another_library_s_error_is_an_input_error(show_values: bool) -> None:
+    for broken in (
+        duckdb.sql("select x::int as x from (values ('secret')) t(x)"),
+        pl.LazyFrame({"x": ["secret"]}).cast(pl.Int64),
+    ):
+        with pytest.raises(tieout.InputError) as caught:
+            tieout.diff(broken, pl.DataFrame({"x": [1]}), show_values=show_values)
+        assert ("secret" in str(caught.value)) == show_values

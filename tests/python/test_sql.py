@@ -96,3 +96,25 @@ def test_an_installed_dialect_needs_no_prefix(tmp_path: Path) -> None:
     )
     code, output, errors = finish(TIEOUT, "run", cwd=tmp_path, PYTHONPATH=str(tmp_path))
     assert (code, errors) == (0, "") and "1/1 pairs passed" in output
+
+
+def test_a_missing_sqlite_file_is_not_created(tmp_path: Path) -> None:
+    url = f"sql+sqlite:///{tmp_path}/typo.db"
+    with pytest.raises(tieout.ConnectError, match="no SQLite file"):
+        tieout.diff(url, url, table="t")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ("to_jsonb('[1]'::text)", "'[1]'::jsonb"),
+        ("'null'::jsonb", "null::jsonb"),
+        ("'[0.10000000000000000001]'::jsonb", "'[0.1]'::jsonb"),
+    ],
+)
+def test_json_is_not_decoded_on_the_way(values: tuple[str, str]) -> None:
+    url = f"sql+postgresql+psycopg://{os.environ['TIEOUT_TEST_POSTGRES'].partition('://')[2]}/postgres"
+    a, b = (Source(url, query=f"select 1 as id, {value} as j") for value in values)
+    assert changed(tieout.diff(a, b, "id")) == {"j": 1}
+    assert_same(a, a, "id")

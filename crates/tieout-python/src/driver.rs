@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -15,18 +15,28 @@ use tieout_core::data::Dataset;
 use tieout_core::spill::Scratch;
 use tieout_db::{Request, guard, mask_urls};
 
-use crate::errors::{ConnectError, UsageError};
+use crate::errors::{ConnectError, UsageError, raise};
 use crate::values::{Value, uncomparable};
 
 const PLUGINS: &str = "tieout.drivers._plugins";
 
 /// `connect` takes the fields of a connection, and returns a link.
 #[pyfunction]
-pub(crate) fn register_driver(name: String, aliases: Vec<String>, about: String, connect: Py<PyAny>) {
+pub(crate) fn register_driver(
+    name: String,
+    aliases: Vec<String>,
+    about: String,
+    connect: Py<PyAny>,
+) -> PyResult<()> {
+    static BUILT_IN: LazyLock<Vec<&str>> = LazyLock::new(|| names_of(tieout::db::backends()));
+    if BUILT_IN.contains(&name.as_str()) && name != Backend::SQLALCHEMY {
+        return Err(raise(
+            Error::usage(format!("`{name}` is a built-in driver")).help("give yours another name"),
+        ));
+    }
     let mut backend =
         Backend::new(name.leak(), move |connection| PythonDriver::connect(&connect, connection));
-    let taken = tieout::db::backends().into_iter().filter(|other| other.name != backend.name);
-    let taken: Vec<_> = taken.flat_map(|other| [&[other.name], other.aliases].concat()).collect();
+    let taken = names_of(tieout::db::backends().into_iter().filter(|other| other.name != backend.name));
     let aliases = aliases.into_iter().filter(|alias| !taken.contains(&alias.as_str()));
     backend.aliases = aliases.map(|alias| &*alias.leak()).collect::<Vec<_>>().leak();
     backend.about = about.leak();
@@ -36,6 +46,11 @@ pub(crate) fn register_driver(name: String, aliases: Vec<String>, about: String,
     tieout::db::register(backend);
     // Last in the list, so that any backend of its own comes before a dialect of the same name.
     Backend::named(Backend::SQLALCHEMY).into_iter().for_each(tieout::db::register);
+    Ok(())
+}
+
+fn names_of(backends: impl IntoIterator<Item = Backend>) -> Vec<&'static str> {
+    backends.into_iter().flat_map(|backend| [&[backend.name], backend.aliases].concat()).collect()
 }
 
 fn check_sqlalchemy() -> Result<()> {

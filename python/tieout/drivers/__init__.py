@@ -1,5 +1,5 @@
 """Backends written in Python."""
 
-from tieout.drivers.base import Connection, Driver
+from tieout.drivers import base
 
-__all__ = ["Connection", "Driver"]
+__all__ = ["base"]

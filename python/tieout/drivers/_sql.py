@@ -1,5 +1,6 @@
 """The `sql` driver. SQLAlchemy connects, lists and quotes; the values are its DB-API package's own."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -14,6 +15,10 @@ _SESSION_SETTINGS = {
     "mysql": "SET time_zone = '+00:00'",
     "mariadb": "SET time_zone = '+00:00'",
 }
+
+
+def _as_text(json: str | bytes) -> str:
+    return json if isinstance(json, str) else bytes(json).decode()
 
 
 class Sql(Driver):
@@ -32,8 +37,14 @@ class Sql(Driver):
             connection.database,
             options,
         )
+        engine_name, file = url.get_backend_name(), connection.database or ""
+        # Connecting would create it.
+        if engine_name == "sqlite" and "uri" not in options and not os.path.isfile(file):
+            raise ConnectError(f"there is no SQLite file `{file}`")
+        # Decoded, JSON would lose digits, and its null and its strings would pass for SQL's.
+        settings = {"json_deserializer": _as_text} if engine_name == "postgresql" else {}
         try:
-            engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.pool.NullPool)
+            engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.pool.NullPool, **settings)
         except sqlalchemy.exc.NoSuchModuleError:
             raise UsageError(
                 f"SQLAlchemy has no dialect `{dialect}`; install its package, and write sql+DIALECT://"

@@ -96,5 +96,7 @@ def _register(name: str, driver: type[Driver], aliases: Sequence[str] = ()) -> N
         raise UsageError(
             f"`{name}` cannot be a URL's scheme\n  help: use two or more letters, digits, - and _"
         )
+    if name.lower() == "sql" and driver.__module__ != "tieout.drivers._sql":
+        raise UsageError("`sql` is a built-in driver\n  help: give yours another name")
     about = (driver.__doc__ or "").strip().partition("\n")[0].rstrip(".") or "a driver written in Python"
     _native.register_driver(name.lower(), aliases, about, lambda *parts: Link(driver, Connection(*parts)))
