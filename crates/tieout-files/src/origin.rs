@@ -156,13 +156,7 @@ impl Origin {
 
     pub(crate) fn file(&self) -> Result<Reader> {
         let file = match &self.storage {
-            Storage::Path { path, .. } => {
-                let failed = |error: io::Error| match error.kind() {
-                    io::ErrorKind::NotFound => changed_underfoot(),
-                    _ => unreadable(&error),
-                };
-                Arc::new(File::open(path).map_err(|error| failed(error).at(&self.name))?)
-            }
+            Storage::Path { path, .. } => Arc::new(self.reopen(path)?),
             Storage::Copy(file) => Arc::clone(file),
             Storage::Remote(object) => {
                 return Ok(Reader::Object(ObjectReader { object: Arc::clone(object), offset: 0 }));
@@ -171,11 +165,18 @@ impl Origin {
         Ok(Reader::File(FileSlice { file, offset: 0 }))
     }
 
+    fn reopen(&self, path: &Path) -> Result<File> {
+        File::open(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => changed_underfoot().at(&self.name),
+            _ => unreadable(&error).at(&self.name),
+        })
+    }
+
     /// The bytes, decompressed.
     pub(crate) fn stream(&self) -> Result<Stream> {
         // Unlike a reader of ours, a file can fill a buffer without clearing it first.
         if let (Storage::Path { path, .. }, None) = (&self.storage, self.compression) {
-            return Ok(Box::new(File::open(path).map_err(|error| unreadable(&error).at(&self.name))?));
+            return Ok(Box::new(self.reopen(path)?));
         }
         let file = self.file()?;
         Ok(match self.compression {

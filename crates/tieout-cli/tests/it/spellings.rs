@@ -21,10 +21,11 @@ fn check_same(a: &[&str], b: &[&str], flags: &str) {
 
 #[test]
 fn a_group_of_thousands_holds_only_digits() {
-    for (plain, grouped) in
-        [(["1234.5", "14.5"], ["1 234,5", "1 4.5"]), (["1234.5", "1000"], ["1,234.5", "1,e+3"])]
-    {
-        assert_eq!(compare(&plain, &grouped, "").outcome(), "different: 1 same, 1 changed", "{grouped:?}");
+    for (plain, grouped, flags) in [
+        (["1234.5", "14.5"], ["1 234,5", "1 4.5"], ""),
+        (["1234.5", "1000"], ["1,234.5", "1,e+3"], "--decimal-comma-b=false"),
+    ] {
+        assert_eq!(compare(&plain, &grouped, flags).outcome(), "different: 1 same, 1 changed", "{grouped:?}");
     }
 }
 

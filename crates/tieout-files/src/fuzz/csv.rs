@@ -14,7 +14,7 @@ pub fn csv(bytes: &[u8]) {
     match choice {
         b'0' => as_table(&body, 0),
         // The first chunk ends within the body. This is slow, so it is chosen rarely.
-        b'1' if body.len() % 16 == 0 => as_table(&body, CHUNK_BYTES - ROW.len() - body.len() / 2),
+        b'1' if body.len().is_multiple_of(16) => as_table(&body, CHUNK_BYTES - ROW.len() - body.len() / 2),
         b'2' => verbatim(&body, Some(b'"')),
         b'3' => verbatim(&body, None),
         _ => {}

@@ -52,7 +52,7 @@ fn the_terminal_gives_the_causes_under_a_failing_check() {
         qualitative.missing_in_target: 1 row(s) in source are missing in target (0.00% match rate)
           only in source   1   7041377: 987600000.5, "Zebedee"
         qualitative.value_match: 40 row(s) differ in at least one value (0.00% match rate); most affected: amount (40)
-          amount   40   rounded to 2 places
+          amount   40   rounded to 2 places   accept: column_tolerances: {"amount": '0.005'}
                           1: 1.014 → 1.01
                           2: 2.024 → 2.02
                           3: 3.034 → 3.03
@@ -105,7 +105,7 @@ fn markdown_has_the_verdict_the_pairs_and_the_failures() {
 
     #### 40 changed cells in amount
 
-    - 40: rounded to 2 places
+    - 40: rounded to 2 places; accept with `column_tolerances: {"amount": '0.005'}`
     - largest difference -0.004, net -0.16
 
     | Key | Source → target |
