@@ -48,7 +48,7 @@ impl Steer for Evenly {
 
 /// Runs `work` on every task of every source, and returns each thread's state.
 ///
-/// Sources are read concurrently. Of several errors, the earliest task's is returned.
+/// Sources are read concurrently. Of one source's errors, the earliest task's is returned.
 pub fn for_each<T, S: Send>(
     threads: usize,
     sources: Vec<impl Iterator<Item = Result<T>> + Send>,

@@ -70,7 +70,11 @@ impl Dataset for Ipc {
     fn scan(&self, columns: &[usize]) -> Result<Parts<'_>> {
         let columns = columns.to_vec();
         let part = move |batch: Result<RecordBatch, _>| {
-            Ok(Box::new(Rows(batch.and_then(|batch| batch.project(&columns)).map_err(broken)?)) as _)
+            let batch: RecordBatch = batch.map_err(broken)?;
+            Ok(Box::new(Rows {
+                bytes: size_of_rows(&batch),
+                wanted: batch.project(&columns).map_err(broken)?,
+            }) as _)
         };
         Ok(Box::new(self.reader()?.map(part)))
     }
@@ -88,18 +92,27 @@ impl Dataset for Ipc {
     }
 }
 
-struct Rows(RecordBatch);
+fn size_of_rows(batch: &RecordBatch) -> usize {
+    batch.columns().iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum()
+}
+
+struct Rows {
+    wanted: RecordBatch,
+    /// Of all columns, which share one buffer.
+    bytes: usize,
+}
 
 impl Part for Rows {
     fn weight(&self) -> u64 {
-        self.0
-            .columns()
-            .iter()
-            .map(|column| column.to_data().get_slice_memory_size().unwrap_or(0) as u64)
-            .sum()
+        self.bytes as u64
     }
 
     fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
-        batches::read(&self.0, selection, emit)
+        let row_bytes =
+            self.bytes / selection.map_or(self.wanted.num_rows(), Selection::count_set_bits).max(1);
+        batches::read(&self.wanted, selection, &mut |batch| {
+            let bytes = batch.rows * row_bytes;
+            emit(batch.cut_from(bytes))
+        })
     }
 }

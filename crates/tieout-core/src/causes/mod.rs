@@ -3,6 +3,7 @@
 //! Hypotheses are drawn from a sample and must beat chance there. Then every difference is put to
 //! them, so their counts are exact. Samples are chosen by hash, so every run names the same causes.
 
+mod by_column;
 mod cells;
 mod estimate;
 mod lowest;
@@ -19,21 +20,29 @@ pub(crate) use witnesses::{Candidates, WITNESSES, Witnesses};
 
 use crate::plan::Plan;
 use crate::spill::Scratch;
-use crate::value::EncodedRow;
-use crate::{Report, Result, Spec};
+use crate::value::Cell;
+use crate::{Report, Result, Side, Spec};
+use by_column::ByColumn;
 
 /// What every explanation may look at.
 #[derive(Clone, Copy)]
 struct Case<'a> {
     plan: &'a Plan,
     scratch: &'a Scratch,
-    /// For each sampled pair, a's cells and b's.
-    paired: &'a [[Vec<crate::value::Cell<'a>>; 2]],
+    /// Sampled pairs: a's columns, and then b's.
+    paired: &'a ByColumn,
     /// `paired` holds every row that paired.
     all_paired: bool,
     /// Some rows neither paired nor are one-sided: their key repeats, or has a NULL.
     has_bad_keys: bool,
     show_values: bool,
+}
+
+impl<'a> Case<'a> {
+    /// One side's cells of a column, in the sampled rows that paired.
+    fn paired_cells(self, side: Side, column: usize) -> impl Iterator<Item = Cell<'a>> {
+        self.paired.cells(side.index() * self.plan.columns.len() + column)
+    }
 }
 
 /// Adds the causes, and the samples of changed cells, to a report that has its counts.
@@ -48,13 +57,7 @@ pub(crate) fn explain(
 ) -> Result<()> {
     scratch.control().begin("looking for causes", 0);
     let all_paired = witnesses.offered_all && witnesses.sample.is_complete();
-    let kept = witnesses.sample.into_items();
-    let split = |bytes| {
-        let mut a: Vec<_> = EncodedRow(bytes).cells().collect();
-        let b = a.split_off(plan.columns.len());
-        [a, b]
-    };
-    let paired: Vec<_> = kept.iter().map(|bytes| split(&bytes[..])).collect();
+    let paired = ByColumn::new(witnesses.sample.into_items(), 2 * plan.columns.len());
     let has_bad_keys =
         report.rows.duplicate_a + report.rows.duplicate_b + report.rows.null_key_a + report.rows.null_key_b
             > 0;

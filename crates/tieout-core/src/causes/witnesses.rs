@@ -45,9 +45,9 @@ impl Witnesses {
 pub(crate) struct Candidates(Mutex<Sample>);
 
 impl Default for Candidates {
-    /// With room for each one's row number, so that it never turns away what a sample would take.
+    /// With room for each one's row number, so that it holds more than a sample takes.
     fn default() -> Self {
-        Self(Mutex::new(Sample::new(2 * WITNESSES, WITNESS_BYTES + WITNESS_BYTES / 4)))
+        Self(Mutex::new(Sample::new(2 * WITNESSES, 2 * WITNESS_BYTES)))
     }
 }
 
@@ -68,16 +68,14 @@ impl Candidates {
         let (candidates, cutoff) = std::mem::replace(&mut *lock(&self.0), Sample::new(0, 0)).into_ranked();
         let (cutoff, mut witnesses) =
             (cutoff.filter(|&cutoff| cutoff < rank_limit), Witnesses::new(rank_limit));
-        cutoff.into_iter().for_each(|cutoff| witnesses.sample.cut_at(cutoff));
         for (rank, mut cells) in candidates.into_iter().filter(|(rank, _)| *rank < rank_limit) {
             let row = u64::from_le_bytes(*cells.last_chunk()?);
             cells.truncate(cells.len() - size_of::<u64>());
             if !is_retracted(row) {
                 witnesses.sample.offer(rank, |item| *item = cells);
-            } else if cutoff.is_some() {
-                return None;
             }
         }
-        Some(witnesses)
+        // Those that were turned away do not matter if the sample is full without them.
+        (cutoff.is_none() || !witnesses.sample.is_complete()).then_some(witnesses)
     }
 }

@@ -3,11 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_array::types::ByteViewType;
 use arrow_array::{
-    Array, BinaryViewArray, BooleanArray, Date32Array, Decimal128Array, Float32Array, Float64Array,
-    Int64Array, StringViewArray,
+    Array, ArrowPrimitiveType, BinaryViewArray, BooleanArray, Date32Array, Decimal128Array, Float32Array,
+    Float64Array, GenericByteViewArray, Int64Array, PrimitiveArray, StringViewArray,
 };
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 
+use super::Coded;
 use crate::value::Cell;
 
 #[derive(Debug, Clone)]
@@ -36,6 +39,7 @@ pub enum Cells {
     Fields(StringViewArray),
     Bytes(BinaryViewArray),
     Encoded(Encoded),
+    Coded(Coded),
 }
 
 /// Counts of some unit of time.
@@ -54,8 +58,12 @@ impl Ticks {
 impl Cells {
     #[inline]
     pub fn get(&self, row: usize) -> Cell<'_> {
-        let cell = match self {
-            Self::Null => None,
+        let (mut cells, mut row) = (self, row);
+        while let Self::Coded(Coded { codes, dictionary }) = cells {
+            (cells, row) = (&dictionary.cells, codes[row].into());
+        }
+        let cell = match cells {
+            Self::Null | Self::Coded(_) => None,
             Self::Constant(text) => Some(Cell::Text(text)),
             Self::Boolean(array) => array.is_valid(row).then(|| Cell::Boolean(array.value(row))),
             Self::Scaled { digits, scale } => digits
@@ -100,8 +108,40 @@ impl Cells {
             Self::Text(array) => Self::Text(array.slice(start, length)),
             Self::Fields(array) => Self::Fields(array.slice(start, length)),
             Self::Bytes(array) => Self::Bytes(array.slice(start, length)),
+            Self::Coded(all) => Self::Coded(Coded { codes: all.codes.slice(start, length), ..all.clone() }),
             Self::Encoded(_) => return None,
         })
+    }
+
+    /// A copy that keeps no other cells' memory alive.
+    pub(super) fn detached(self) -> Self {
+        fn copy<T: ArrowPrimitiveType>(array: &PrimitiveArray<T>) -> PrimitiveArray<T> {
+            let nulls = array.nulls().map(|nulls| NullBuffer::new(copy_bits(nulls.inner())));
+            PrimitiveArray::new(array.values().to_vec().into(), nulls)
+                .with_data_type(array.data_type().clone())
+        }
+        fn copy_bits(bits: &BooleanBuffer) -> BooleanBuffer {
+            BooleanBuffer::collect_bool(bits.len(), |row| bits.value(row))
+        }
+        fn copy_views<T: ByteViewType>(array: &GenericByteViewArray<T>) -> GenericByteViewArray<T> {
+            array.iter().collect()
+        }
+        let ticks = |ticks: Ticks| Ticks { counts: copy(&ticks.counts), ..ticks };
+        match self {
+            Self::Null | Self::Constant(_) | Self::Encoded(_) | Self::Coded(_) => self,
+            Self::Boolean(array) => Self::Boolean(array.iter().collect()),
+            Self::Scaled { digits, scale } => Self::Scaled { digits: copy(&digits), scale },
+            Self::Decimal(array) => Self::Decimal(copy(&array)),
+            Self::Float(array) => Self::Float(copy(&array)),
+            Self::Double(array) => Self::Double(copy(&array)),
+            Self::Date(array) => Self::Date(copy(&array)),
+            Self::Timestamp { ticks: all, zoned } => Self::Timestamp { ticks: ticks(all), zoned },
+            Self::Time(all) => Self::Time(ticks(all)),
+            Self::Duration(all) => Self::Duration(ticks(all)),
+            Self::Text(array) => Self::Text(copy_views(&array)),
+            Self::Fields(array) => Self::Fields(copy_views(&array)),
+            Self::Bytes(array) => Self::Bytes(copy_views(&array)),
+        }
     }
 
     /// Roughly the memory that its rows take.
@@ -125,6 +165,7 @@ impl Cells {
             Self::Decimal(array) => array.len() * 16,
             Self::Text(array) | Self::Fields(array) => of_views(array.views()),
             Self::Bytes(array) => of_views(array.views()),
+            Self::Coded(coded) => coded.size(),
             Self::Encoded(encoded) => encoded.bytes.len() + size_of_val(&encoded.starts[..]),
         }
     }

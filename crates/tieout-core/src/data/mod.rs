@@ -3,6 +3,7 @@
 mod arrow;
 mod cells;
 mod chain;
+mod coded;
 mod column;
 mod in_hand;
 mod instants;
@@ -18,6 +19,7 @@ pub use arrow::ReadLeaf;
 pub use arrow_buffer::BooleanBuffer as Selection;
 pub use cells::{Cells, Encoded, Ticks};
 pub use chain::Chain;
+pub use coded::{Coded, Dictionary};
 pub use column::{Column, Kind};
 pub use in_hand::InHand;
 pub use instants::Instants;
@@ -107,6 +109,24 @@ pub trait Part: Send {
 pub struct Batch {
     pub rows: usize,
     pub columns: Vec<Cells>,
+}
+
+impl Batch {
+    /// Roughly the memory that its cells take.
+    pub fn size(&self) -> usize {
+        self.columns.iter().map(Cells::size).sum()
+    }
+
+    /// For a batch cut from `bytes` of memory. The kernel holds batches by their size, so one that is a
+    /// small part of those bytes is copied out of them.
+    pub fn cut_from(self, bytes: usize) -> Self {
+        match self.size() < bytes / 2 {
+            true => {
+                Self { rows: self.rows, columns: self.columns.into_iter().map(Cells::detached).collect() }
+            }
+            false => self,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -11,6 +11,7 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::hashed::{Hashed, Rows};
+use super::known::Known;
 use super::words::{NULL, Purpose, Words};
 use crate::Side;
 use crate::data::Batch;
@@ -27,6 +28,8 @@ pub(super) struct Hasher<'a> {
     plan: &'a Plan,
     /// For each column: those of its word, and those of the term in which it is the low half.
     constants: Vec<[Constants; 2]>,
+    /// For each column and purpose.
+    known: Vec<[Known; 2]>,
     words: [Vec<u128>; GROUP],
     halves: [Vec<i64>; 2 * GROUP],
     /// The other half of an odd one out.
@@ -41,7 +44,8 @@ impl<'a> Hasher<'a> {
         let constants =
             (0..plan.columns.len() as u64).map(|column| [2 * column, 2 * column + 1].map(of_term));
         let (words, halves, zeros, sums, hashes) = Default::default();
-        Self { plan, constants: constants.collect(), words, halves, zeros, sums, hashes }
+        let known = plan.columns.iter().map(|_| Default::default()).collect();
+        Self { plan, known, constants: constants.collect(), words, halves, zeros, sums, hashes }
     }
 
     /// Hashes the keys. Without a key, that leaves the rows' fingerprints in [`Hasher::last`].
@@ -49,7 +53,7 @@ impl<'a> Hasher<'a> {
         let (count, mut null_keys) = (rows.count(), Vec::new());
         if self.plan.key.is_empty() {
             let key_hashes = self.fingerprints(side, &rows).iter().map(|&hash| hash as u64).collect();
-            return Hashed { side, rows, key_hashes, null_keys, first_row };
+            return Hashed { side, rows, key_hashes, null_keys, first_row, fingerprints: Default::default() };
         }
         let (mut key_hashes, words) = (vec![0; count], &mut self.words[0]);
         words.resize(count, NULL);
@@ -58,7 +62,8 @@ impl<'a> Hasher<'a> {
                 Rows::Cells(batch) => &batch.columns[column],
                 Rows::Records(records) => &records.key()[nth],
             };
-            Words { column: &self.plan.columns[column], side, purpose: Purpose::Key }.fill(cells, words);
+            let of_key = Words { column: &self.plan.columns[column], side, purpose: Purpose::Key };
+            self.known[column][Purpose::Key as usize].fill(of_key, cells, words);
             let mut has_null = false;
             for (hash, &word) in key_hashes.iter_mut().zip(&*words) {
                 *hash = mix(*hash, word);
@@ -69,7 +74,7 @@ impl<'a> Hasher<'a> {
                 null_keys.iter_mut().zip(&*words).for_each(|(null, &word)| *null |= word == NULL);
             }
         }
-        Hashed { side, rows, key_hashes, null_keys, first_row }
+        Hashed { side, rows, key_hashes, null_keys, first_row, fingerprints: Default::default() }
     }
 
     /// Rows with equal fingerprints are equal, with nothing forgiven.
@@ -110,7 +115,8 @@ impl<'a> Hasher<'a> {
                     add_term(&mut sums[row], word as u64, (word >> 64) as u64, constants)
                 };
                 self.words[0].resize(batch.rows, NULL);
-                halves.push(words_of(position).narrow(
+                halves.push(self.known[position][purpose as usize].narrow(
+                    words_of(position),
                     &batch.columns[position],
                     (buffer, &mut self.words[0]),
                     misfit,
@@ -127,7 +133,11 @@ impl<'a> Hasher<'a> {
         for group in wide.chunks(GROUP) {
             for (&position, words) in group.iter().zip(&mut self.words) {
                 words.resize(batch.rows, NULL);
-                words_of(position).fill(&batch.columns[position], words);
+                self.known[position][purpose as usize].fill(
+                    words_of(position),
+                    &batch.columns[position],
+                    words,
+                );
             }
             let term = |nth: usize| {
                 let words = &self.words[nth][..batch.rows];

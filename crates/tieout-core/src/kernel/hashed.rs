@@ -1,6 +1,7 @@
 //! A batch as the kernel holds it: cells or unsplit records, with a hash of each row's key.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::Side;
 use crate::data::{Batch, Records};
@@ -14,6 +15,8 @@ pub(super) struct Hashed {
     pub null_keys: Vec<bool>,
     /// Rows are numbered across both sides, in the order in which their batches were read.
     pub first_row: u64,
+    /// Kept only if its rows are left loose a few at a time.
+    pub fingerprints: OnceLock<Box<[u128]>>,
 }
 
 pub(super) enum Rows {
@@ -44,7 +47,7 @@ impl Hashed {
     pub(super) fn size(&self) -> usize {
         size_of_val(&self.key_hashes[..])
             + match &self.rows {
-                Rows::Cells(batch) => batch.columns.iter().map(|cells| cells.size()).sum(),
+                Rows::Cells(batch) => batch.size(),
                 Rows::Records(records) => records.size(),
             }
     }

@@ -7,10 +7,12 @@ use std::ops::ControlFlow;
 use super::fingerprint::mix;
 use super::scan::Job;
 use super::words::{NULL, Purpose, Words};
-use crate::data::read_in_order;
-use crate::spill::{Record, Sorter};
+use crate::data::{Dataset, read_in_order};
+use crate::plan::{Input, Plan};
+use crate::spill::{Record, Scratch, Sorter};
 use crate::value::{Cell, Value};
-use crate::{Result, Side, parallel};
+use crate::words::shell_word;
+use crate::{Finding, Key, Result, Severity, Side, Spec, parallel};
 
 const HEAD_ROWS: usize = 10_000;
 /// Enough to tell an amount or prose from a code.
@@ -21,13 +23,52 @@ const COMBINED_COLUMNS: usize = 12;
 /// Each attempt at a proof reads the key's columns whole.
 const ATTEMPTS: usize = 8;
 
+/// The names in a of the key that `--key auto` would find among the columns that `spec` compares.
+pub fn find_key(inputs: [Input<'_>; 2], spec: &Spec, scratch: &Scratch) -> Result<Option<Vec<String>>> {
+    let plan = Plan::resolve(spec, inputs, scratch)?;
+    let key = find(Job { plan: &plan, datasets: inputs.map(|input| input.dataset), scratch })?;
+    Ok(key.map(|key| plan.names(&key)))
+}
+
+/// Finds the key for `--key auto`, or suggests one where there is none.
+pub(crate) fn settle_key(
+    mut plan: Plan,
+    datasets: [&dyn Dataset; 2],
+    wanted: &Key,
+    scratch: &Scratch,
+) -> Result<Plan> {
+    let job = Job { plan: &plan, datasets, scratch };
+    if *wanted == Key::Auto {
+        if let Some(key) = find(job)? {
+            plan.findings.push(Finding::info(
+                "key-detected",
+                format!("the key {} was chosen automatically", plan.names(&key).join(", ")),
+            ));
+            return Ok(plan.with_key(key));
+        }
+        let message =
+            "no set of up to three columns was found that identifies the rows, so whole rows were compared";
+        plan.findings.push(Finding::new("key-not-found", Severity::Warning, message));
+    } else if plan.key.is_empty()
+        && let Some(key) = suggest(job)?
+    {
+        let names: Vec<_> = plan.names(&key).iter().map(|name| name.replace(',', "\\,")).collect();
+        let message = format!(
+            "without a key, a changed row counts as missing from both sides; try --key {}",
+            shell_word(&names.join(","))
+        );
+        plan.findings.push(Finding::new("key-suggested", Severity::Suggestion, message));
+    }
+    Ok(plan)
+}
+
 /// The likeliest key that the first rows of a side allow.
-pub(super) fn suggest(job: Job<'_>) -> Result<Option<Vec<usize>>> {
+fn suggest(job: Job<'_>) -> Result<Option<Vec<usize>>> {
     Ok(candidates(job, 1)?.into_iter().next())
 }
 
 /// The likeliest key that identifies every row of at least one side.
-pub(super) fn find(job: Job<'_>) -> Result<Option<Vec<usize>>> {
+fn find(job: Job<'_>) -> Result<Option<Vec<usize>>> {
     for key in candidates(job, ATTEMPTS)? {
         if identifies_a_side(Job { plan: &job.plan.only_key(&key), ..job })? {
             return Ok(Some(key));

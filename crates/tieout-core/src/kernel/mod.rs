@@ -1,7 +1,7 @@
 //! The diff: settle what can be settled in one pass, then sort and judge the rest.
 //!
-//! Hashes only ever clear a row. Every difference and forgiven cell is counted from real values, and
-//! samples are chosen by key, which is why no report depends on threads, memory or the rows' path.
+//! Every changed, one-sided or forgiven row is counted from real values, and samples are chosen by
+//! key, which is why no report depends on threads, memory or the rows' path.
 
 mod counted;
 mod export;
@@ -12,13 +12,18 @@ mod groups;
 mod hashed;
 mod judge;
 mod keys;
+mod known;
+mod marks;
 mod nominated;
+mod partitions;
 mod recount;
 mod sampled;
 mod samples;
 mod scan;
 mod screen;
+mod sinks;
 mod summary;
+mod views;
 mod walk;
 mod words;
 
@@ -28,26 +33,22 @@ pub use export::Export;
 pub(crate) use fingerprint::mix;
 pub use first::diff_first;
 pub(crate) use judge::Difference;
-pub(crate) use keys::sounds_like_a_key;
+pub use keys::find_key;
+pub(crate) use keys::{settle_key, sounds_like_a_key};
 pub use nominated::{Cleared, diff_nominated};
 pub use sampled::{KeySample, diff_sample};
 pub(crate) use words::{Purpose, Words};
 
-use crate::causes::{self, Piece, Repeats, Spool, Witnesses};
+use crate::causes::{self, Repeats, Witnesses};
 use crate::data::Dataset;
 use crate::engine::Counted;
-use crate::parallel::in_order;
 use crate::plan::{Input, Paired, Plan};
-use crate::spill::{Merge, Scratch, Sorter};
-use crate::words::shell_word;
-use crate::{Finding, Key, Report, Result, RunFacts, Severity, Spec};
-use export::Table;
-use gather::{Class, Gathered, MultisetWriter};
-use groups::Chunk;
-use judge::Tally;
-use samples::Sampler;
+use crate::spill::Scratch;
+use crate::{Report, Result, RunFacts, Spec};
+use gather::Gathered;
 use scan::Job;
 use screen::Screening;
+use sinks::Sinks;
 
 /// Compares a with b. Every differing row also goes to `export`, if there is one.
 pub fn diff(
@@ -124,120 +125,4 @@ fn first_passes(sinks: &mut Sinks<'_, '_>) -> Result<(Gathered, [u64; 2])> {
     counts.same = settled[0] - counts.changed - cleared_duplicates;
     (counts.duplicate_a, counts.duplicate_b) = (cleared_duplicates, cleared_duplicates);
     Ok((gathered, settled))
-}
-
-/// The names in a of the key that `--key auto` would find among the columns that `spec` compares.
-pub fn find_key(inputs: [Input<'_>; 2], spec: &Spec, scratch: &Scratch) -> Result<Option<Vec<String>>> {
-    let plan = Plan::resolve(spec, inputs, scratch)?;
-    let key = keys::find(Job { plan: &plan, datasets: inputs.map(|input| input.dataset), scratch })?;
-    Ok(key.map(|key| plan.names(&key)))
-}
-
-/// Finds the key for `--key auto`, or suggests one where there is none.
-pub(crate) fn settle_key(
-    mut plan: Plan,
-    datasets: [&dyn Dataset; 2],
-    wanted: &Key,
-    scratch: &Scratch,
-) -> Result<Plan> {
-    let job = Job { plan: &plan, datasets, scratch };
-    if *wanted == Key::Auto {
-        if let Some(key) = keys::find(job)? {
-            plan.findings.push(Finding::info(
-                "key-detected",
-                format!("the key {} was chosen automatically", plan.names(&key).join(", ")),
-            ));
-            return Ok(plan.with_key(key));
-        }
-        let message =
-            "no set of up to three columns was found that identifies the rows, so whole rows were compared";
-        plan.findings.push(Finding::new("key-not-found", Severity::Warning, message));
-    } else if plan.key.is_empty()
-        && let Some(key) = keys::suggest(job)?
-    {
-        let names: Vec<_> = plan.names(&key).iter().map(|name| name.replace(',', "\\,")).collect();
-        let message = format!(
-            "without a key, a changed row counts as missing from both sides; try --key {}",
-            shell_word(&names.join(","))
-        );
-        plan.findings.push(Finding::new("key-suggested", Severity::Suggestion, message));
-    }
-    Ok(plan)
-}
-
-/// Everything that is fed from the judged rows.
-struct Sinks<'a, 'e> {
-    job: Job<'a>,
-    tally: Tally,
-    sampler: Sampler<'a>,
-    spool: Spool,
-    witnesses: Witnesses,
-    repeats: Repeats,
-    export: Option<(Table<'a>, &'e mut dyn Export)>,
-}
-
-impl<'a, 'e> Sinks<'a, 'e> {
-    fn new(
-        job: Job<'a>,
-        spec: &Spec,
-        witnesses: Witnesses,
-        export: Option<&'e mut dyn Export>,
-    ) -> Result<Self> {
-        let mut export = export.map(|export| (Table::new(job.plan), export));
-        if let Some((table, export)) = &mut export {
-            export.begin(&table.schema)?;
-        }
-        let sampler = Sampler::new(job.plan, spec.shown_samples());
-        Ok(Self {
-            job,
-            tally: Tally::new(job.plan),
-            sampler,
-            spool: Spool::default(),
-            witnesses,
-            repeats: Repeats::default(),
-            export,
-        })
-    }
-
-    fn judge_all(&mut self, gathered: Gathered) -> Result<()> {
-        self.judge(gathered.by_key.merge()?, groups::by_key, &gathered.by_row)?;
-        self.judge(gathered.by_row.merge()?, groups::by_row, &Sorter::new(self.job.scratch))
-    }
-
-    /// Judges chunks on all threads and feeds them on in order. Repeating keys go to `repeated`.
-    fn judge<C: Iterator<Item = Result<Chunk>> + Send>(
-        &mut self,
-        sorted: Merge,
-        cut: fn(Merge) -> C,
-        repeated: &Sorter,
-    ) -> Result<()> {
-        if sorted.size() == 0 {
-            return Ok(());
-        }
-        let (plan, scratch, control) = (self.job.plan, self.job.scratch, self.job.scratch.control());
-        control.begin("comparing", sorted.size());
-        let (table, mut export) = self.export.as_mut().map(|(table, export)| (&*table, export)).unzip();
-        let workers = in_order(
-            scratch.threads(),
-            cut(sorted),
-            || (Tally::new(plan), MultisetWriter::new(plan, repeated)),
-            |(tally, repeated), chunk| {
-                control.check()?;
-                chunk.repeated().try_for_each(|body| repeated.push(Class::Duplicate, body))?;
-                let judged = tally.judge(plan, chunk);
-                let piece = Piece::new(plan, judged.differences(), scratch)?;
-                Ok((table.map(|table| table.rows(&judged)).transpose()?, piece, judged))
-            },
-            |(rows, piece, judged)| {
-                self.spool.add(piece);
-                self.repeats.add(&judged.chunk.repeats);
-                judged.pairs().for_each(|(rank, rows)| self.witnesses.offer(rank, rows));
-                control.advance(judged.chunk.weight);
-                judged.differences().for_each(|difference| self.sampler.offer(&difference));
-                rows.zip(export.as_mut()).map_or(Ok(()), |(rows, export)| rows.write(**export))
-            },
-        )?;
-        workers.iter().for_each(|(tally, _)| self.tally.add(tally));
-        repeated.flush_all(workers.into_iter().map(|(_, multiset)| multiset.writer))
-    }
 }

@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use super::hashed::Rows;
 use super::screen::Marked;
 use crate::data::{Batch, Dataset, Part, Selection, changed_underfoot, guarded, guarded_parts};
-use crate::parallel::{Evenly, Steer, for_each_steered};
+use crate::parallel::{Evenly, Steer, catch_panic, for_each_steered};
 use crate::plan::Plan;
 use crate::spill::Scratch;
-use crate::{Result, Side};
+use crate::{Error, Result, Side};
 
 /// What every step of the kernel works on.
 #[derive(Clone, Copy)]
@@ -129,7 +129,8 @@ impl Piece<'_> {
         guarded(self.job.datasets[self.side.index()].name(), || {
             self.part.read(selection, &mut |batch| {
                 self.job.scratch.control().check()?;
-                visit(batch).map(ControlFlow::Continue)
+                // A fault in what is done with the rows is not the file's.
+                catch_panic(Error::internal, || visit(batch)).map(ControlFlow::Continue)
             })
         })
     }

@@ -12,15 +12,15 @@
 use arrow_array::{Array, StringViewArray};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
+use super::views::{INLINE_BYTES, days_from_view, long_text, scaled_from_view};
 use crate::Side;
 use crate::data::Cells;
 use crate::equality::{Rule, TextAs};
 use crate::plan::PlannedColumn;
-use crate::value::time::{DAY, days_from_date};
+use crate::value::time::DAY;
 use crate::value::{Cell, Number, POWERS_OF_TEN, Value};
 
 pub(super) const NULL: u128 = 0;
-const INLINE_BYTES: usize = 12;
 /// Days from 1970 whose nanoseconds fit 64 bits.
 const MOST_DAYS: u32 = (i64::MAX / DAY as i64) as u32;
 
@@ -69,6 +69,11 @@ impl Words<'_> {
             && !(rule.ignore_case || rule.reads_hex)
             && rule.null_words.is_empty();
         match cells {
+            Cells::Coded(coded) => {
+                let mut all = vec![NULL; coded.dictionary.count];
+                self.fill(&coded.dictionary.cells, &mut all);
+                coded.look_up(&all, out);
+            }
             _ if is_key && (rule.carried || rule.places.is_some()) => {
                 out.iter_mut().enumerate().for_each(|(row, word)| *word = general(row));
             }
@@ -154,7 +159,7 @@ impl Words<'_> {
         self,
         cells: &'c Cells,
         (out, words): (&'c mut Vec<i64>, &mut [u128]),
-        mut misfit: impl FnMut(usize, u128),
+        misfit: impl FnMut(usize, u128),
     ) -> &'c [i64] {
         let (rule, scale) = (self.rule(), i32::from(self.column.scale));
         let is_instant = rule.text_as == TextAs::Instant;
@@ -174,18 +179,24 @@ impl Words<'_> {
             }
             _ => {
                 self.fill(cells, words);
-                let tag = if is_instant { tag::INSTANT } else { number_tag(-scale) };
-                out.extend(words.iter().enumerate().map(|(row, &word)| {
-                    let integer = (word >> 32) as i64;
-                    if word == packed(tag, integer.into()) {
-                        return integer;
-                    }
-                    misfit(row, word);
-                    0
-                }));
+                self.integers(words, out, misfit);
             }
         }
         out
+    }
+
+    /// Appends what [`Words::narrow`] gives for these words.
+    pub(super) fn integers(self, words: &[u128], out: &mut Vec<i64>, mut misfit: impl FnMut(usize, u128)) {
+        let is_instant = self.rule().text_as == TextAs::Instant;
+        let tag = if is_instant { tag::INSTANT } else { number_tag(-i32::from(self.column.scale)) };
+        out.extend(words.iter().enumerate().map(|(row, &word)| {
+            let integer = (word >> 32) as i64;
+            if word == packed(tag, integer.into()) {
+                return integer;
+            }
+            misfit(row, word);
+            0
+        }));
     }
 
     /// Text that is read as another type: short plain numbers and dates straight from their views.
@@ -284,11 +295,7 @@ fn fill_raw(texts: &StringViewArray, empty: u128, out: &mut [u128]) {
             views.iter().rev().fold(0u64, |others, &view| others << 1 | u64::from(!is_inline(view)));
         while others != 0 {
             let word = &mut out[others.trailing_zeros() as usize];
-            let (length, buffer, start) =
-                (*word as u32 as usize, (*word >> 64) as u32 as usize, (*word >> 96) as usize);
-            // The view under a NULL may point anywhere.
-            let long = || buffers.get(buffer)?.get(start..start + length);
-            *word = if length == 0 { empty } else { long().map_or(NULL, xxh3_128) };
+            *word = if *word as u32 == 0 { empty } else { long_text(*word, buffers).map_or(NULL, xxh3_128) };
             others &= others - 1;
         }
     }
@@ -324,81 +331,4 @@ fn text_word(text: &[u8]) -> u128 {
         }
         _ => xxh3_128(text),
     }
-}
-
-/// An inline text such as `-12.5`, of at most `places` decimals, times `10^scale`.
-///
-/// All twelve bytes are worked on at once, because a loop over digits mispredicts its end.
-#[inline]
-fn scaled_from_view(view: u128, places: u8, scale: u8) -> Option<i128> {
-    const ONES: u128 = u128::MAX / 0xFF;
-    if let Some(whole) = short_whole_number(view) {
-        return Some(i128::from(whole) * i128::from(POWERS_OF_TEN[usize::from(scale)] as i64));
-    }
-    let negative = (view >> 32) as u8 == b'-';
-    let length = (view as u32).wrapping_sub(negative.into());
-    if length == 0 || view as u32 as usize > INLINE_BYTES {
-        return None;
-    }
-    let text = view >> if negative { 40 } else { 32 };
-    if text as u8 == b'0' && ((text >> 8) as u8).is_ascii_digit() {
-        return None;
-    }
-    // Right-aligned in sixteen bytes, with each digit as its value.
-    let values = (text ^ (ONES * b'0' as u128)) << (128 - 8 * length);
-    let others = (((values & (ONES * 0x7F)) + ONES * 0x76) | values) & (ONES * 0x80);
-    let (values, decimals) = if others == 0 {
-        (values, 0)
-    } else {
-        let point = others.trailing_zeros() - 7;
-        let decimals = 15 - point / 8;
-        if !others.is_power_of_two()
-            || (values >> point) as u8 != b'.' ^ b'0'
-            || !(1..length - 1).contains(&decimals)
-        {
-            return None;
-        }
-        ((values & ((1 << point) - 1)) << 8 | values >> (point + 8) << (point + 8), decimals)
-    };
-    let digits = eight_digits(values as u64) * 100_000_000 + eight_digits((values >> 64) as u64);
-    if decimals > places.into() || (negative && digits == 0) {
-        return None;
-    }
-    let factor = POWERS_OF_TEN[usize::from(scale) - decimals as usize] as i64;
-    Some(i128::from(if negative { -digits } else { digits }) * i128::from(factor))
-}
-
-/// Up to eight digits with no sign and no leading zero, as most keys are.
-#[inline]
-fn short_whole_number(view: u128) -> Option<i64> {
-    const ONES: u64 = u64::MAX / 0xFF;
-    let (length, text) = (view as u32, (view >> 32) as u64);
-    if !(1..=8).contains(&length) {
-        return None;
-    }
-    let values = (text ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
-    let are_digits = (((values & (ONES * 0x7F)) + ONES * 0x76) | values) & (ONES * 0x80) == 0;
-    (are_digits && (text as u8 != b'0' || length == 1)).then(|| eight_digits(values))
-}
-
-/// Each byte is a digit's value, the first digit's lowest.
-#[inline]
-fn eight_digits(values: u64) -> i64 {
-    let pairs = (values.wrapping_mul(10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
-    i64::from((fours.wrapping_mul(10_000) + (fours >> 32)) as u32)
-}
-
-/// An inline `2024-03-01`.
-#[inline]
-fn days_from_view(view: u128) -> Option<i32> {
-    let [10, 0, 0, 0, y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2, ..] = view.to_le_bytes() else {
-        return None;
-    };
-    let digits = [y1, y2, y3, y4, m1, m2, d1, d2].map(|byte| u32::from(byte.wrapping_sub(b'0')));
-    let pair = |at: usize| digits[at] * 10 + digits[at + 1];
-    digits
-        .iter()
-        .fold(true, |all, &digit| all & (digit < 10))
-        .then(|| days_from_date(pair(0) * 100 + pair(2), pair(4), pair(6)))?
 }

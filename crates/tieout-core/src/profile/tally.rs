@@ -105,6 +105,11 @@ impl Tally {
 
     /// Adds the first of a batch's `rows`, as many as there are `ranks`.
     pub(super) fn add(&mut self, cells: &Cells, rows: usize, ranks: &[u64]) {
+        if let Cells::Coded(coded) = cells
+            && let Some(numbers) = coded.as_numbers()
+        {
+            return self.add(&numbers, rows, ranks);
+        }
         self.counts.rows += ranks.len() as u64;
         let (rule, wanted) = (&self.planned.rule, ranks.len());
         match cells {
@@ -209,8 +214,16 @@ impl Tally {
     /// The first row of each distinct cell, and how often it occurs. Most columns repeat a lot.
     fn distinct_rows(&mut self, cells: &Cells, rows: usize, wanted: usize) -> Vec<(u32, u32)> {
         self.words.resize(rows, 0);
-        Words { column: &self.as_stored, side: self.side, purpose: Purpose::Fingerprint }
-            .fill(cells, &mut self.words);
+        match cells {
+            Cells::Coded(coded) => {
+                self.words
+                    .iter_mut()
+                    .zip(&*coded.codes)
+                    .for_each(|(word, &code)| *word = u128::from(code) << 32);
+            }
+            _ => Words { column: &self.as_stored, side: self.side, purpose: Purpose::Fingerprint }
+                .fill(cells, &mut self.words),
+        }
         self.slots.clear();
         self.slots.resize((wanted * 4).next_power_of_two().max(2), 0);
         let (mask, shift, mut distinct) =

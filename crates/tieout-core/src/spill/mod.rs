@@ -86,11 +86,16 @@ impl Scratch {
     }
 
     pub fn keep(&self, bytes: &[u8]) -> Result<Block> {
-        let length = bytes.len() as u64;
+        self.keep_owned(bytes)
+    }
+
+    /// A vector is kept as it is.
+    pub(crate) fn keep_owned(&self, bytes: impl AsRef<[u8]> + Into<Box<[u8]>>) -> Result<Block> {
+        let length = bytes.as_ref().len() as u64;
         let fits = |held: u64| Some(held + length).filter(|&held| held <= self.0.memory_limit / 2);
         match self.0.in_memory.fetch_update(Relaxed, Relaxed, fits) {
             Ok(_) => Ok(Block { scratch: self.clone(), place: Place::Memory(bytes.into()) }),
-            Err(_) => self.keep_on_disk(bytes),
+            Err(_) => self.keep_on_disk(bytes.as_ref()),
         }
     }
 

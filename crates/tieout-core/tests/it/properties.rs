@@ -168,7 +168,8 @@ fn one_key_repeated_across_many_chunks_is_counted_whole() {
             .untyped("id", vec!["7"; 40_001])
             .untyped("note", std::iter::repeat_n("the same", 40_000).chain([last]))
     };
-    let strategies = [IN_MEMORY, Strategy { memory_limit: 1 << 16, threads: 2, batch_rows: 1000 }];
+    let strategies =
+        [IN_MEMORY, Strategy { memory_limit: 1 << 16, threads: 2, batch_rows: 1000, is_coded: true }];
     let report = diff_every_way(&table("x"), &table("x"), &keyed(&["id"]), &strategies);
     assert_eq!(
         (report.verdict, report.rows.duplicate_a, report.rows.duplicate_b),

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, BooleanArray, StringViewArray, UInt32Array};
 use tieout_core::data::{
-    Batch, Cells, Column, Dataset, Emit, Kind, Part, Parts, RecordLayout, Records, Selection,
+    Batch, Cells, Coded, Column, Dataset, Dictionary, Emit, Kind, Part, Parts, RecordLayout, Records,
+    Selection,
 };
 use tieout_core::spill::Scratch;
 use tieout_core::{
@@ -20,6 +21,7 @@ pub(crate) struct Table {
     arrays: Vec<ArrayRef>,
     pub locale: Locale,
     batch_rows: usize,
+    is_coded: bool,
     /// Shared among clones.
     pub reads: Arc<Reads>,
 }
@@ -104,12 +106,25 @@ impl Part for Slice<'_> {
 
     fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
         self.table.reads.selected.fetch_add(selection.is_some().into(), Relaxed);
+        // In two parts of three, and not in the same ones for each column, cells are codes.
+        let dictionary = |column: usize| {
+            let is_coded = self.table.is_coded && self.table.columns[column].declared;
+            let (rows, part) = (self.rows, self.start / self.table.batch_rows / 3);
+            let cells = || Cells::from_arrow(&self.table.arrays[column].slice(self.start, rows)).unwrap();
+            (is_coded && !(part + column).is_multiple_of(3))
+                .then(|| Arc::new(Dictionary { cells: cells(), count: rows, rows }))
+        };
+        let dictionaries: Vec<_> = (0..self.table.columns.len()).map(dictionary).collect();
         for start in (0..self.rows).step_by(self.table.batch_rows) {
             let length = self.table.batch_rows.min(self.rows - start);
             let wanted = selection
                 .map_or_else(|| Selection::new_set(length), |selection| selection.slice(start, length));
             let (rows, wanted) = (wanted.count_set_bits(), BooleanArray::new(wanted, None));
             let cells = |&column: &usize| {
+                if let Some(dictionary) = dictionaries[column].clone() {
+                    let codes = wanted.values().set_indices().map(|row| (start + row) as u16).collect();
+                    return Ok(Cells::Coded(Coded { codes, dictionary }));
+                }
                 let array = arrow_select::filter::filter(
                     &self.table.arrays[column].slice(self.start + start, length),
                     &wanted,
@@ -192,15 +207,17 @@ pub(crate) struct Strategy {
     pub memory_limit: u64,
     pub threads: usize,
     pub batch_rows: usize,
+    pub is_coded: bool,
 }
 
-pub(crate) const IN_MEMORY: Strategy = Strategy { memory_limit: 1 << 30, threads: 1, batch_rows: 1000 };
-pub(crate) const SPILLING: Strategy = Strategy { memory_limit: 0, threads: 3, batch_rows: 7 };
+pub(crate) const IN_MEMORY: Strategy =
+    Strategy { memory_limit: 1 << 30, threads: 1, batch_rows: 1000, is_coded: false };
+pub(crate) const SPILLING: Strategy = Strategy { memory_limit: 0, threads: 3, batch_rows: 7, is_coded: true };
 pub(crate) const STRATEGIES: [Strategy; 5] = [
     IN_MEMORY,
     SPILLING,
     Strategy { batch_rows: 1, ..IN_MEMORY },
-    Strategy { threads: 4, batch_rows: 5, ..IN_MEMORY },
+    Strategy { threads: 4, batch_rows: 5, is_coded: true, ..IN_MEMORY },
     Strategy { memory_limit: 4096, ..IN_MEMORY },
 ];
 
@@ -218,7 +235,11 @@ fn run<T>(
 ) -> Result<T> {
     let mut resources = Resources::default();
     (resources.memory_limit, resources.threads) = (Some(strategy.memory_limit), Some(strategy.threads));
-    let tables = tables.map(|table| Table { batch_rows: strategy.batch_rows, ..table.clone() });
+    let tables = tables.map(|table| Table {
+        batch_rows: strategy.batch_rows,
+        is_coded: strategy.is_coded,
+        ..table.clone()
+    });
     let inputs = tables.each_ref().map(|table| Input { dataset: table, locale: &table.locale });
     engine(inputs, &Scratch::new(&resources, &Control::default())?)
 }

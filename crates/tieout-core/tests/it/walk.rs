@@ -9,7 +9,8 @@ use tieout_core::{Report, RowCounts, Verdict};
 use crate::support::{IN_MEMORY, SPILLING, Strategy, Table, diff_every_way, keyed};
 
 const ROWS: i64 = 30_000;
-const THREADS: [Strategy; 2] = [IN_MEMORY, Strategy { threads: 3, batch_rows: 700, ..IN_MEMORY }];
+const THREADS: [Strategy; 2] =
+    [IN_MEMORY, Strategy { threads: 3, batch_rows: 700, is_coded: true, ..IN_MEMORY }];
 
 /// Rows of a key and an amount, and a note of `note_bytes`.
 fn table(rows: impl Iterator<Item = (i64, i64)>, note_bytes: usize) -> Table {
@@ -95,5 +96,16 @@ fn values_that_do_not_fit_64_bits_are_not_taken_for_zero() {
     for (x, y) in days.iter().flat_map(|x| days.iter().map(move |y| (x, y))) {
         let report = diff_every_way(&one(*x), &one(*y), &Default::default(), &[IN_MEMORY]);
         assert_eq!(report.verdict == Verdict::Same, x == y, "{x:?} {y:?}");
+    }
+}
+
+#[test]
+fn a_key_that_pairs_more_often_than_a_sample_holds_takes_nothing_from_it() {
+    // Their hashes are among the lowest, which samples take.
+    for hot in [1_070_711, 1_000_007] {
+        let rows = || all(24_000).flat_map(|row| [Some(row), (row.0 >= 6000).then_some((hot, 0))]).flatten();
+        let extra = (0..500).map(|nth| (50_000 + nth * 7 % 1000, -5));
+        let (report, _) = check(&table(rows().chain(extra), 1), &table(rows(), 1));
+        assert_eq!((counts(report.rows), report.row_causes.len()), ([24_000, 0, 500, 0, 18_000, 18_000], 1));
     }
 }

@@ -55,12 +55,13 @@ impl Part for CsvPart<'_> {
         rows.for_each(&mut splitter, RowReader::split)?;
         let Splitter { mut spans, escaped, .. } = splitter;
         layout.dialect.unescape_all(&mut text, &mut spans, &escaped);
+        let row_bytes = text.len() / (spans.len() / layout.fields).max(1);
         let text = Arc::<[Buffer]>::from([Buffer::from_vec(text)]);
         for spans in spans.chunks(BATCH_ROWS * layout.fields) {
             let view = |&column: &usize| Cells::Fields(view_column(&text, spans, layout.fields, column));
-            let batch =
-                Batch { rows: spans.len() / layout.fields, columns: self.columns.iter().map(view).collect() };
-            if emit(batch)?.is_break() {
+            let rows = spans.len() / layout.fields;
+            let batch = Batch { rows, columns: self.columns.iter().map(view).collect() };
+            if emit(batch.cut_from(rows * row_bytes))?.is_break() {
                 break;
             }
         }

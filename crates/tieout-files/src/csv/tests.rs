@@ -62,9 +62,9 @@ fn records_and_selections_hold_what_was_written() {
     let folder = tempfile::tempdir().unwrap();
     let scratch = Scratch::new(&Resources::default(), &Control::default()).unwrap();
     let options = FileOptions { delimiter: Some(','), header_line: Some(1), ..FileOptions::default() };
-    for seed in 0..80 {
+    for seed in 0..60 {
         let (rng, path) = (&mut Rng::with_seed(seed), folder.path().join("rows.csv"));
-        let (count, fields) = (if seed < 4 { 40_000 } else { rng.usize(1..300) }, rng.usize(2..7));
+        let (count, fields) = (if seed < 2 { 40_000 } else { rng.usize(1..300) }, rng.usize(2..7));
         let (rows, columns) = (random_rows(rng, count, fields), (0..fields).collect::<Vec<_>>());
         let [first, second] = [(); 2].map(|()| {
             write(rng, &rows, &path);

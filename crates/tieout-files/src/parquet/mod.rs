@@ -1,36 +1,34 @@
 //! Parquet, one row group to a part.
 
 mod ahead;
+mod codes;
+mod group;
+mod hybrid;
 mod leaves;
+mod pages;
+mod pick;
+mod source;
+mod sparse;
+#[cfg(test)]
+mod tests;
 mod vet;
 
-use std::io::{BufRead, BufReader, Read};
 use std::sync::Arc;
 
-use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::{DataType, Field, Schema};
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelection,
-};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type as Physical;
-use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetStatisticsPolicy, RowGroupMetaData};
-use parquet::file::reader::{ChunkReader, Length};
 use parquet::schema::types::SchemaDescriptor;
-use tieout_core::data::{
-    Batch, Cells, Column, Dataset, Emit, Facts, Instants, Kind, Part, Parts, Selection, Storage,
-};
+use tieout_core::data::{Column, Dataset, Facts, Instants, Kind, Parts, Storage};
 use tieout_core::{Error, Finding, Result};
 
 use crate::header;
-use crate::origin::{COPY_AGAIN, Origin, Reader};
+use crate::origin::{COPY_AGAIN, Origin};
 use ahead::Window;
+use group::RowGroup;
 use leaves::Special;
-
-/// The reader has a cost per batch and column, so its batches are larger than the others'.
-const BATCH_ROWS: u64 = 4096;
-const BATCH_BYTES: u64 = 4 << 20;
+use source::Source;
 
 pub(crate) struct Parquet {
     origin: Origin,
@@ -164,105 +162,5 @@ impl Dataset for Parquet {
 
     fn check_unchanged(&self) -> Result<()> {
         self.origin.check_unchanged()
-    }
-}
-
-struct RowGroup<'a> {
-    file: &'a Parquet,
-    source: Source,
-    index: usize,
-    window: Option<Arc<Window>>,
-    columns: Arc<[usize]>,
-}
-
-impl Part for RowGroup<'_> {
-    fn weight(&self) -> u64 {
-        self.file.row_groups()[self.index].compressed_size() as u64
-    }
-
-    fn read(self: Box<Self>, selection: Option<&Selection>, emit: &mut Emit<'_>) -> Result<()> {
-        self.window.iter().try_for_each(|window| window.fetch(&self.file.origin))?;
-        let (metadata, group) = (&self.file.metadata, &self.file.row_groups()[self.index]);
-        let place = format!("{}, row group {}", self.file.name(), self.index + 1);
-        let row_bytes =
-            group.total_byte_size() as u64 / group.num_rows().max(1) as u64 + 16 * self.columns.len() as u64;
-        let mut roots = self.columns.to_vec();
-        roots.sort_unstable();
-        let mut builder =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), metadata.clone())
-                .with_row_groups(vec![self.index])
-                .with_projection(ProjectionMask::roots(metadata.parquet_schema(), roots.iter().copied()))
-                .with_batch_size((BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS) as usize);
-        if let Some(selection) = selection {
-            builder = builder.with_row_selection(RowSelection::from_filters(&[BooleanArray::new(
-                selection.clone(),
-                None,
-            )]));
-        }
-        let mut rows = 0;
-        for batch in builder.build().map_err(|error| broken(error).at(&place))? {
-            let batch = batch.map_err(|error| broken(error).at(&place))?;
-            rows += batch.num_rows();
-            if emit(self.convert(&batch, &roots)?)?.is_break() {
-                return Ok(());
-            }
-        }
-        // Unread rows must never pass for missing ones.
-        let expected = selection.map_or(group.num_rows() as usize, Selection::count_set_bits);
-        if rows == expected {
-            Ok(())
-        } else {
-            Err(broken(format!("it holds {rows} rows where it promises {expected}")).at(place))
-        }
-    }
-}
-
-impl RowGroup<'_> {
-    /// The reader gives columns in the file's order, which is that of `roots`.
-    fn convert(&self, batch: &RecordBatch, roots: &[usize]) -> Result<Batch> {
-        let column = |&column: &usize| {
-            let mut leaves = self.file.leaves[column].iter();
-            let array = batch.column(roots.partition_point(|&root| root < column));
-            Cells::from_arrow_with(array, &mut |leaf| leaves.next()?.as_ref()?.read(leaf))
-        };
-        Ok(Batch { rows: batch.num_rows(), columns: self.columns.iter().map(column).collect::<Result<_>>()? })
-    }
-}
-
-/// The file, read by offset so that threads can share it.
-#[derive(Clone)]
-struct Source {
-    file: Reader,
-    size: u64,
-}
-
-impl Source {
-    fn new(origin: &Origin) -> Result<Self> {
-        Ok(Self { file: origin.file()?, size: origin.size })
-    }
-}
-
-impl Length for Source {
-    fn len(&self) -> u64 {
-        self.size
-    }
-}
-
-impl ChunkReader for Source {
-    type T = BufReader<Reader>;
-
-    fn get_read(&self, offset: u64) -> Result<Self::T, ParquetError> {
-        let mut reader = BufReader::with_capacity(1024, self.file.at(offset));
-        vet::page_header(reader.fill_buf()?)?;
-        Ok(reader)
-    }
-
-    fn get_bytes(&self, offset: u64, length: usize) -> Result<bytes::Bytes, ParquetError> {
-        if offset.saturating_add(length as u64) > self.size {
-            return Err(ParquetError::EOF("it refers to bytes past its end".to_owned()));
-        }
-        let mut bytes = vec![0; length];
-        self.file.at(offset).read_exact(&mut bytes)?;
-        Ok(bytes.into())
     }
 }

@@ -9,7 +9,7 @@ use crate::causes::remedy::Remedy;
 use crate::equality::Rule;
 use crate::plan::PlannedColumn;
 use crate::value::{Cell, Number, Value};
-use crate::{CauseKind, Recoding};
+use crate::{CauseKind, Recoding, Side};
 
 /// One kind of cause.
 pub(super) struct Family {
@@ -112,7 +112,8 @@ impl Context<'_> {
 
     /// This column's cells in the sampled rows that paired.
     pub(super) fn paired(&self) -> impl Iterator<Item = [Cell<'_>; 2]> {
-        self.case.paired.iter().map(|[a, b]| [a[self.position], b[self.position]])
+        let [a, b] = Side::BOTH.map(|side| self.case.paired_cells(side, self.position));
+        a.zip(b).map(Into::into)
     }
 }
 

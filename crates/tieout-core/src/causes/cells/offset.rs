@@ -50,7 +50,7 @@ fn propose(changes: &[&Change<'_>], context: &Context<'_>) -> Hypotheses {
                 .filter_map(Change::numbers)
                 .all(|numbers| numbers.iter().any(|number| number.significant_digits() >= 3))
         };
-        let moves_all = *count >= 3 && *count == context.case.paired.len();
+        let moves_all = *count >= 3 && *count == context.case.paired.rows;
         let is_telling = are_large() && (*count >= 3 || offset.significant_digits() >= 2);
         opposite * 5 <= *count && start_apart(moved()) && (*count >= 5 || is_telling || moves_all)
     };

@@ -101,10 +101,10 @@ impl TimeShifted {
         };
         let has_agreeing_clock = |other: usize| {
             let rule = &case.plan.columns[other].value_rule;
-            let is_timed = |[a, b]: &[Vec<Cell<'_>>; 2]| {
-                (has_clock(rule, a[other]) || has_clock(rule, b[other])) && rule.accepts([a[other], b[other]])
-            };
-            case.paired.iter().take(256).any(is_timed)
+            let [a, b] = Side::BOTH.map(|side| case.paired_cells(side, other));
+            a.zip(b)
+                .take(256)
+                .any(|(a, b)| (has_clock(rule, a) || has_clock(rule, b)) && rule.accepts([a, b]))
         };
         // A column of plain dates is exempt from zones, so the flag would do nothing for it.
         let is_timed = |side: Side| {

@@ -2,6 +2,7 @@
 
 mod double_load;
 mod key_mismatch;
+mod line;
 mod patterns;
 mod range;
 mod segment;

@@ -5,15 +5,17 @@
 
 use std::ops::{Bound, RangeBounds};
 
+use super::line::Line;
 use super::{example, only_in, range, segment};
 use crate::causes::Case;
+use crate::causes::by_column::ByColumn;
 use crate::causes::spool::for_rows;
 use crate::sample::{Place, Sample};
 use crate::spelling::Grammar;
 use crate::spill::Block;
 use crate::value::{Cell, EncodedRow, Value, tag};
 use crate::words::thousands;
-use crate::{Result, RowCause, RowCauseKind, Side};
+use crate::{Result, RowCause, RowCauseKind, Side, parallel};
 
 const SAMPLE_ROWS: usize = 4096;
 const MOST_CAUSES: usize = 8;
@@ -66,9 +68,9 @@ pub(super) struct Pattern {
 }
 
 impl Pattern {
-    fn holds(&self, order: &Vec<u8>) -> bool {
-        RangeBounds::<Vec<u8>>::contains(&(self.bounds[0].as_ref(), self.bounds[1].as_ref()), order)
-            && Sort::of(order) == self.sort
+    fn holds(&self, order: &[u8]) -> bool {
+        let [low, high] = self.bounds.each_ref().map(|bound| bound.as_ref().map(Vec::as_slice));
+        RangeBounds::<[u8]>::contains(&(low, high), order) && Sort::of(order) == self.sort
     }
 
     /// Most rows first; then the plainer claim.
@@ -92,18 +94,17 @@ impl Pattern {
 }
 
 /// Codes such as `00417` are ordered as the numbers that they count by.
-fn order(case: Case<'_>, side: Side, column: usize, cell: Cell<'_>) -> Vec<u8> {
-    let value = match case.plan.columns[column].value_rule.canonical(side, cell) {
+fn ordered<'a>(case: Case<'_>, side: Side, column: usize, cell: Cell<'a>) -> Value<'a> {
+    match case.plan.columns[column].value_rule.canonical(side, cell) {
         Value::Text(text) if text.bytes().all(|byte| byte.is_ascii_digit()) => {
             Grammar::Lenient.parse(&text).map_or(Value::Text(text), Value::Number)
         }
         value => value,
-    };
-    value.encoded()
+    }
 }
 
 pub(super) fn explain(case: Case<'_>, side: Side, blocks: &[Block]) -> Result<Vec<RowCause>> {
-    if blocks.is_empty() || case.paired.is_empty() {
+    if blocks.is_empty() || case.paired.rows == 0 {
         return Ok(Vec::new());
     }
     let new_sample = || Sample::new(SAMPLE_ROWS, 4 << 20);
@@ -113,63 +114,51 @@ pub(super) fn explain(case: Case<'_>, side: Side, blocks: &[Block]) -> Result<Ve
     })?;
     let mut sample = new_sample();
     samples.into_iter().for_each(|more| sample.merge(more));
-    let rows = sample.into_items();
-    let patterns =
-        find(case, side, &rows.iter().map(|row| EncodedRow(row).cells().collect()).collect::<Vec<_>>())?;
+    let patterns = find(case, side, &ByColumn::new(sample.into_items(), case.plan.columns.len()))?;
     if patterns.is_empty() { Ok(Vec::new()) } else { count(case, side, blocks, &patterns) }
 }
 
-/// One column's sampled values in order, each with its one-sided row or `None` if it paired.
-type Line = Vec<(Vec<u8>, Option<usize>)>;
-
-fn find(case: Case<'_>, side: Side, rows: &[Vec<Cell<'_>>]) -> Result<Vec<(usize, Pattern)>> {
-    let columns = case.plan.columns.len();
-    let lines = crate::parallel::map(case.scratch.threads(), (0..columns).collect(), |column| {
-        let one_sided = rows.iter().enumerate().map(|(position, row)| (row[column], Some(position)));
-        let cells = one_sided.chain(case.paired.iter().map(|pair| (pair[side.index()][column], None)));
-        let mut line: Line = cells.map(|(cell, row)| (order(case, side, column, cell), row)).collect();
-        line.sort_unstable();
-        Ok(line)
+fn find(case: Case<'_>, side: Side, sampled: &ByColumn) -> Result<Vec<(usize, Pattern)>> {
+    let (columns, threads) = (case.plan.columns.len(), case.scratch.threads());
+    let lines = parallel::map(threads, (0..columns).collect(), |column| {
+        let one_sided = sampled.cells(column).zip((0..).map(Some));
+        let cells = one_sided.chain(case.paired_cells(side, column).map(|cell| (cell, None)));
+        Ok(Line::new(cells.map(|(cell, row)| (ordered(case, side, column, cell), row))))
     })?;
-    let (mut explained, mut found) = (vec![false; rows.len()], Vec::new());
+    let (mut explained, mut found) = (vec![false; sampled.rows], Vec::new());
     while found.len() < MOST_CAUSES {
         let left = explained.iter().filter(|explained| !**explained).count();
         // A pattern in a few of the rows is true of almost any rows: those of one order, say.
-        let fewest = (rows.len() / 10).max(3);
+        let fewest = (sampled.rows / 10).max(3);
         let convinces = |pattern: &Pattern| {
-            pattern.rows >= fewest
-                && pattern.chance(left, case.paired.len()) * (columns as f64) < SIGNIFICANCE
+            pattern.rows >= fewest && pattern.chance(left, case.paired.rows) * (columns as f64) < SIGNIFICANCE
         };
-        let candidates = lines.iter().enumerate().filter(|_| left >= fewest).flat_map(|(column, line)| {
+        let searched = lines.iter().enumerate().filter(|_| left >= fewest).collect();
+        let candidates = parallel::map(threads, searched, |(column, line)| {
             let steps = steps(line, &explained);
-            [segment::largest(&steps), range::largest(&steps)]
-                .into_iter()
-                .flatten()
-                .filter(convinces)
-                .map(move |pattern| (column, pattern))
-        });
+            let patterns = [segment::largest(&steps), range::largest(&steps)].into_iter().flatten();
+            Ok(patterns.filter(convinces).map(|pattern| (column, pattern)).collect::<Vec<_>>())
+        })?;
+        let candidates = candidates.into_iter().flatten();
         let Some((column, pattern)) =
             candidates.rev().max_by_key(|(column, pattern)| pattern.merit(case.plan.key.contains(column)))
         else {
             break;
         };
-        lines[column]
-            .iter()
-            .filter(|(order, _)| pattern.holds(order))
-            .filter_map(|(_, row)| *row)
-            .for_each(|row| explained[row] = true);
+        let held = lines[column].values().filter(|(order, _)| pattern.holds(order));
+        held.flat_map(|(_, rows)| rows.flatten()).for_each(|row| explained[row] = true);
         found.push((column, pattern));
     }
     Ok(found)
 }
 
 fn steps<'a>(line: &'a Line, explained: &[bool]) -> Vec<Step<'a>> {
-    let step = |rows: &'a [(Vec<u8>, Option<usize>)]| Step {
-        order: &rows[0].0,
-        one_sided: rows.iter().filter(|(_, row)| row.is_some_and(|row| !explained[row])).count(),
-        paired: rows.iter().filter(|(_, row)| row.is_none()).count(),
-    };
-    line.chunk_by(|x, y| x.0 == y.0).map(step).filter(|step| step.one_sided + step.paired > 0).collect()
+    let steps = line.values().map(|(order, rows)| Step {
+        order,
+        one_sided: rows.clone().flatten().filter(|&row| !explained[row]).count(),
+        paired: rows.filter(Option::is_none).count(),
+    });
+    steps.filter(|step| step.one_sided + step.paired > 0).collect()
 }
 
 /// What all of a pattern's rows come to.
@@ -204,7 +193,7 @@ fn count(
     let threads = for_rows(blocks, case.plan, case.scratch, fresh, |totals, place, row, copies| {
         for ((column, pattern), total) in patterns.iter().zip(totals) {
             let cell = row.cell(*column);
-            let order = order(case, side, *column, cell);
+            let order = ordered(case, side, *column, cell).encoded();
             if pattern.holds(&order) {
                 let is_inside =
                     total.ends.as_ref().is_some_and(|[low, high]| low.0 < order && order < high.0);
@@ -238,7 +227,7 @@ fn count(
             true => format!("every row {which}{guess}"),
             false => format!(
                 "rows {which}, unlike any of {} sampled rows that paired{guess}",
-                thousands(case.paired.len() as u64)
+                thousands(case.paired.rows as u64)
             ),
         };
         let example = example(case, only_in(side), EncodedRow(&total.first?.1));

@@ -2,7 +2,7 @@
 
 use super::entries::Counted;
 use crate::causes::Repeats;
-use crate::kernel::screen::Marks;
+use crate::kernel::marks::Marks;
 
 /// What every thread's census writes to.
 #[derive(Clone, Copy)]

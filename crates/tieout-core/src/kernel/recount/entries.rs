@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::Result;
 use crate::kernel::fingerprint::{Hasher, rank};
 use crate::kernel::hashed::Hashed;
-use crate::kernel::screen::{Entry, PARTITIONS, Stager};
+use crate::kernel::partitions::{Entry, PARTITIONS, ROW_BITS, Stager};
 use crate::kernel::words::Purpose;
 use crate::plan::Plan;
 use crate::spill::{Block, Record, Scratch, Sorter};
@@ -30,11 +30,11 @@ impl Counted {
     }
 
     pub(super) fn value(self) -> (u128, u64) {
-        (self.order, self.rest >> 36)
+        (self.order, self.rest >> (ROW_BITS + 1))
     }
 
     pub(super) fn row(self) -> u64 {
-        self.rest >> 1 & ((1 << 35) - 1)
+        self.rest >> 1 & ((1 << ROW_BITS) - 1)
     }
 
     pub(super) fn side(self) -> usize {
@@ -97,7 +97,7 @@ impl<'a> Counter<'a> {
                     order: u128::from(batch.key_hashes[row]) << 64
                         | keys[row] >> 96 << 32
                         | values[row] >> 96,
-                    rest: (values[row] as u64) << 36 | number(row) << 1 | side.index() as u64,
+                    rest: (values[row] as u64) << (ROW_BITS + 1) | number(row) << 1 | side.index() as u64,
                     fingerprint: [fingerprints[row] as u64, (fingerprints[row] >> 64) as u64],
                 };
                 self.stager.push(keys[row] as u64, entry)?;
@@ -127,7 +127,11 @@ impl Entries {
 }
 
 /// Sorts a partition in memory, or on disk if one key has made it too large.
-pub(super) fn in_order(blocks: Vec<Block>, scratch: &Scratch, mut visit: impl FnMut(Counted)) -> Result<()> {
+pub(super) fn for_sorted(
+    blocks: Vec<Block>,
+    scratch: &Scratch,
+    mut visit: impl FnMut(Counted),
+) -> Result<()> {
     let count = Counted::count(&blocks);
     if count * size_of::<Counted>() <= scratch.thread_budget() {
         let mut entries = Vec::with_capacity(count);

@@ -8,12 +8,13 @@ pub(super) use entries::{Counter, Entries};
 
 use super::fingerprint::Hasher;
 use super::hashed::Hashed;
+use super::marks::Marks;
 use super::scan::Job;
-use super::screen::{Marks, Screening};
+use super::screen::Screening;
 use crate::Result;
 use crate::parallel::for_each;
 use census::{Books, Census};
-use entries::in_order;
+use entries::for_sorted;
 
 /// Counting is worth its cost if more than one row in this many has a key that repeats.
 pub(super) const ROWS_PER_REPEAT: u64 = 16;
@@ -66,7 +67,7 @@ pub(super) fn recount(
         || Census::new(books),
         |census, _, blocks| {
             job.scratch.control().check()?;
-            in_order(blocks, job.scratch, |entry| census.add(entry)).map(|()| census.end_key())
+            for_sorted(blocks, job.scratch, |entry| census.add(entry)).map(|()| census.end_key())
         },
     )?;
     for census in censuses {

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::entries::{Entry, Kind, Loose, SHORT_HASH_BITS, Walked, shorten};
-use super::marks::Marks;
 use crate::Result;
+use crate::kernel::marks::Marks;
+use crate::kernel::partitions::{Entry, Kind, Loose, SHORT_HASH_BITS, Walked, shorten};
 use crate::spill::Block;
 
 #[derive(Default)]
@@ -34,6 +34,27 @@ impl Matched {
         let [unproven, witnesses, retracted, witness_pairs, strays] = [rows; 5].map(Marks::new);
         Self { unproven, witnesses, retracted, witness_pairs, strays }
     }
+}
+
+/// How many of a partition's entries had been seen when its table was full, or when none was left.
+struct Attempt {
+    seen: usize,
+    entries: usize,
+}
+
+/// A partition with too many keys for one table is matched a range of hashes at a time.
+fn by_ranges(mut attempt: impl FnMut(&Range<u32>) -> Result<Attempt>) -> Result<()> {
+    let all_hashes = 0..1u32 << SHORT_HASH_BITS;
+    let mut ranges = vec![all_hashes];
+    while let Some(range) = ranges.pop() {
+        let Attempt { seen, entries } = attempt(&range)?;
+        if seen < entries {
+            // Keys that repeat often fill no table, so the estimate may be far too high.
+            let step = range.len().div_ceil((entries / seen + 1).min(16));
+            ranges.extend(range.clone().step_by(step).map(|start| start..range.end.min(start + step as u32)));
+        }
+    }
+    Ok(())
 }
 
 /// The loose rows that share one key hash.
@@ -70,24 +91,24 @@ impl<'a> Matcher<'a> {
     }
 
     pub(super) fn run(&mut self, partition: &Partition) -> Result<()> {
-        let entries = Walked::count(&partition.walked);
-        let rounds = entries.div_ceil((self.budget / (4 * size_of::<u64>())).max(64));
-        (0..rounds as u64)
-            .try_for_each(|round| self.match_walked(&partition.walked, round, rounds as u64))?;
-        if partition.loose.is_empty() { Ok(()) } else { self.match_loose(partition) }
+        by_ranges(|range| self.match_walked(&partition.walked, range))?;
+        if partition.loose.is_empty() {
+            Ok(())
+        } else {
+            by_ranges(|range| self.match_loose(partition, range))
+        }
     }
 
-    /// Retracts the pairs that share a key with another pair or a stray, among one round's keys.
-    fn match_walked(&mut self, blocks: &[Block], round: u64, rounds: u64) -> Result<()> {
-        let is_due = |entry: &Walked| ((entry.key_hash >> 32) * rounds) >> 32 == round;
-        let mut entries = Walked::count(blocks);
-        if rounds > 1 {
-            entries = 0;
-            Walked::for_each(blocks, |entry| entries += usize::from(is_due(&entry)))?;
-        }
+    /// Retracts the pairs that share a key with another pair or a stray.
+    fn match_walked(&mut self, blocks: &[Block], range: &Range<u32>) -> Result<Attempt> {
+        let is_due = |entry: &Walked| range.contains(&shorten(entry.key_hash));
+        let entries = Walked::count(blocks);
+        let most_keys =
+            if range.len() > 1 { (self.budget / (4 * size_of::<u64>())).max(64) } else { entries };
         self.walked.clear();
-        self.walked.resize((entries * 2 + 1).next_power_of_two(), 0);
+        self.walked.resize((entries.min(most_keys) * 2 + 1).next_power_of_two(), 0);
         let (table, matched, mut any_repeats) = (&mut self.walked[..], self.matched, false);
+        let (mut keys, mut seen) = (0, 0);
         let slot = |table: &[u64], key_hash: u64| {
             let mut slot = (key_hash >> 8) as usize & (table.len() - 1);
             while table[slot] != 0 && table[slot] & !0xFF != key_hash {
@@ -97,10 +118,12 @@ impl<'a> Matcher<'a> {
         };
         let rows_of = |entry: Walked| if entry.kind == Kind::Stray { 1 } else { 2 };
         Walked::for_each(blocks, |entry| {
-            if !is_due(&entry) {
+            seen += usize::from(keys <= most_keys);
+            if keys > most_keys || !is_due(&entry) {
                 return;
             }
             let slot = slot(table, entry.key_hash);
+            keys += usize::from(table[slot] == 0);
             let rows = ((table[slot] & 0xFF) + rows_of(entry)).min(3);
             table[slot] = entry.key_hash | rows;
             any_repeats |= rows == 3;
@@ -111,8 +134,8 @@ impl<'a> Matcher<'a> {
                 Kind::Stray => matched.strays.set(entry.row),
             }
         })?;
-        if !any_repeats {
-            return Ok(());
+        if seen < entries || !any_repeats {
+            return Ok(Attempt { seen, entries });
         }
         Walked::for_each(blocks, |entry| {
             if is_due(&entry) && table[slot(table, entry.key_hash)] & 0xFF == 3 {
@@ -121,45 +144,34 @@ impl<'a> Matcher<'a> {
                     matched.retracted.set(entry.row);
                 }
             }
-        })
+        })?;
+        Ok(Attempt { seen, entries })
     }
 
-    fn match_loose(&mut self, partition: &Partition) -> Result<()> {
+    fn match_loose(&mut self, partition: &Partition, range: &Range<u32>) -> Result<Attempt> {
         let entries = Loose::count(&partition.loose);
         let most_groups = (self.budget / (size_of::<Group>() + 6 * size_of::<u32>())).max(64);
         let are_few = entries <= most_groups * 2;
-        // A partition with too many keys for one table is matched a range of hashes at a time.
-        let all_hashes = 0..1u32 << SHORT_HASH_BITS;
-        let mut ranges = vec![all_hashes];
-        while let Some(range) = ranges.pop() {
-            self.groups.clear();
-            self.group_of.clear();
-            self.slots.clear();
-            self.slots.resize((entries.min(most_groups).min(1 << 20) * 2).next_power_of_two(), 0);
-            let mut added = 0;
-            for block in partition.loose.chunks(1) {
-                if self.groups.len() > most_groups {
-                    break;
+        self.groups.clear();
+        self.group_of.clear();
+        self.slots.clear();
+        self.slots.resize((entries.min(most_groups).min(1 << 20) * 2).next_power_of_two(), 0);
+        let mut seen = 0;
+        for block in partition.loose.chunks(1) {
+            if self.groups.len() > most_groups {
+                return Ok(Attempt { seen, entries });
+            }
+            Loose::for_each(block, |entry| {
+                if range.contains(&entry.short_hash) {
+                    let group = self.add(entry);
+                    self.group_of.extend(are_few.then_some(group));
                 }
-                Loose::for_each(block, |entry| {
-                    if range.contains(&entry.short_hash) {
-                        let group = self.add(entry);
-                        self.group_of.extend(are_few.then_some(group));
-                    }
-                })?;
-                added += Loose::count(block);
-            }
-            if added < entries {
-                let step = range.len().div_ceil(entries / added + 1);
-                ranges.extend(
-                    range.clone().step_by(step).map(|start| start..range.end.min(start + step as u32)),
-                );
-                continue;
-            }
-            self.spoil_shared(&partition.walked)?;
-            self.mark(&partition.loose, &range)?;
+            })?;
+            seen += Loose::count(block);
         }
-        Ok(())
+        self.spoil_shared(&partition.walked)?;
+        self.mark(&partition.loose, range)?;
+        Ok(Attempt { seen, entries })
     }
 
     /// A key that both a walked row and a loose one have is settled by neither.

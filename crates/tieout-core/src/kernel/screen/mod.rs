@@ -3,8 +3,6 @@
 //! While the sides' keys line up, rows are judged in pairs as they are read. The other rows leave
 //! fingerprints, which clear those that are the same. A key's rows are settled all or not at all.
 
-mod entries;
-mod marks;
 mod matching;
 mod reader;
 
@@ -12,10 +10,9 @@ use std::collections::HashSet;
 
 use arrow_buffer::BooleanBufferBuilder;
 
-pub(super) use entries::{Entry, Kind, PARTITIONS, Stager};
-pub(super) use marks::Marks;
-
 use super::gather::Gathered;
+use super::marks::Marks;
+use super::partitions::{PARTITIONS, SHORT_HASH_BITS};
 use super::recount::{Entries, ROWS_PER_REPEAT, recount};
 use super::scan::Job;
 use super::walk::{self, Page, Pairs, Window};
@@ -23,7 +20,6 @@ use crate::causes::{Candidates, Repeats, Witnesses};
 use crate::data::Selection;
 use crate::parallel::for_each;
 use crate::{Result, Side};
-use entries::SHORT_HASH_BITS;
 use matching::{Matched, Matcher, Partition};
 use reader::{Numbering, Pass, Reader};
 
@@ -90,12 +86,14 @@ pub(super) fn screen(job: Job<'_>, exports: bool) -> Result<Screening> {
         screening.pairs = walk::settle(job, ledger, &matched.retracted, &matched.unproven)?;
         (screening.marked.rows, screening.cleared_witnesses) = (matched.unproven, matched.witnesses);
         if repeating > all_rows / ROWS_PER_REPEAT && job.plan.suits_fingerprints() {
+            drop(gathered);
             screening.marked.rows.add(&matched.strays);
             recount(job, &mut screening, counted, rank_limit)?;
         } else {
             screening.gathered = gathered;
         }
     } else {
+        drop((gathered, partitions, ledger));
         // The few batches that were read before the counting began are read again.
         let were_counted: HashSet<_> = counted.rows.iter().collect();
         let Marked { numbering, rows: marks, .. } = &mut screening.marked;

@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::entries::{Kind, Loose, ROW_BITS, Stager, Walked, shorten};
 use crate::causes::Candidates;
-use crate::kernel::fingerprint::Hasher;
+use crate::kernel::fingerprint::{Hasher, mix};
 use crate::kernel::gather::{Gathered, Gatherer};
 use crate::kernel::hashed::Hashed;
+use crate::kernel::partitions::{Kind, Loose, ROW_BITS, Stager, Walked, shorten};
 use crate::kernel::recount::{Counter, repeats_often};
 use crate::kernel::scan::{Job, Piece};
 use crate::kernel::walk::{Comparer, Meeting, Page, Stretch, Window, align};
@@ -154,20 +154,28 @@ impl<'a> Reader<'a> {
 
     fn leave_stray(&mut self, batch: &Hashed, rows: &[u32]) -> Result<()> {
         for &row in rows {
-            let (key_hash, row) = (batch.key_hashes[row as usize], batch.first_row + u64::from(row));
-            self.walked.push(key_hash, Walked { key_hash, kind: Kind::Stray, row })?;
+            let number = batch.first_row + u64::from(row);
+            // Rows with a NULL key repeat no key, and would otherwise crowd one partition.
+            let key_hash =
+                if batch.has_null_key(row) { mix(0, number.into()) } else { batch.key_hashes[row as usize] };
+            self.walked.push(key_hash, Walked { key_hash, kind: Kind::Stray, row: number })?;
         }
         self.gatherer.add(batch, rows, || false)
     }
 
-    fn leave_loose(&mut self, batch: &Hashed, rows: impl Iterator<Item = u32>) -> Result<()> {
+    fn leave_loose(&mut self, batch: &Hashed, rows: impl ExactSizeIterator<Item = u32>) -> Result<()> {
         let (plan, side) = (self.pass.job.plan, batch.side.index());
         if !plan.suits_fingerprints() {
             return self.leave_stray(batch, &rows.collect::<Vec<_>>());
         }
         let fingerprints = match plan.key.is_empty() {
             true => self.hasher.last(),
-            false => self.hasher.fingerprints(batch.side, &batch.rows),
+            false if rows.len() == batch.key_hashes.len() => {
+                self.hasher.fingerprints(batch.side, &batch.rows)
+            }
+            false => {
+                batch.fingerprints.get_or_init(|| self.hasher.fingerprints(batch.side, &batch.rows).into())
+            }
         };
         for row in rows {
             let key_hash = batch.key_hashes[row as usize];

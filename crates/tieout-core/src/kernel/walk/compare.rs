@@ -9,7 +9,7 @@ use crate::data::Batch;
 use crate::equality::Outcome;
 use crate::kernel::fingerprint::rank;
 use crate::kernel::hashed::{Hashed, Rows};
-use crate::kernel::screen::Kind;
+use crate::kernel::partitions::Kind;
 use crate::plan::Plan;
 use crate::spill::Scratch;
 

@@ -7,10 +7,12 @@
 mod align;
 mod compare;
 mod ledger;
+mod stretch;
 mod unequal;
 mod window;
 
 pub(super) use align::align;
 pub(super) use compare::Comparer;
 pub(super) use ledger::{Page, Pairs, settle};
-pub(super) use window::{Meeting, Stretch, Window};
+pub(super) use stretch::Stretch;
+pub(super) use window::{Meeting, Window};

@@ -1,71 +1,21 @@
 //! Where rows that have been read wait for their partners, and which side a thread reads next.
 //!
-//! Stretches find each other by anchors: the hashes of a few rows, chosen by their keys so that both
-//! sides choose the same. Neither parts nor threads need to keep in step for that. Nothing here can
-//! change an answer, since a row that meets no partner is matched by its fingerprint.
+//! Nothing here can change an answer, since a row that meets no partner is matched by its fingerprint.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasherDefault, Hasher};
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use crate::kernel::hashed::Hashed;
+use super::stretch::Stretch;
 use crate::parallel::{Steer, lock};
 use crate::spill::Scratch;
 use crate::{Control, Result, Side};
 
-const ANCHORS_PER_STRETCH: usize = 16;
 /// Room for a Parquet row group of the usual size.
 const BYTES_PER_THREAD: usize = 32 << 20;
 const FEWEST_BYTES: usize = 4 << 10;
-
-/// Neighbouring rows of one batch.
-pub(in crate::kernel) struct Stretch {
-    pub batch: Arc<Hashed>,
-    pub rows: Range<usize>,
-    /// That of the batch, all of which it keeps in memory.
-    batch_size: usize,
-    /// A hash and its row.
-    anchors: Vec<(u64, usize)>,
-}
-
-impl Stretch {
-    pub(in crate::kernel) fn whole(batch: Arc<Hashed>) -> Self {
-        let (rows, size) = (0..batch.key_hashes.len(), batch.size());
-        Self::new(batch, rows, size)
-    }
-
-    fn new(batch: Arc<Hashed>, rows: Range<usize>, batch_size: usize) -> Self {
-        let keys = &batch.key_hashes[rows.clone()];
-        let first = keys.first().map(|&key| (key, rows.start));
-        let last = keys.last().map(|&key| (!key, rows.end - 1));
-        // A shorter stretch has all of a longer one's anchors, and more.
-        let rarity = (keys.len() / ANCHORS_PER_STRETCH).next_power_of_two() as u64 - 1;
-        // Two keys in a row, which seldom follow each other on both sides by chance.
-        let inner = keys.windows(2).zip(rows.clone()).filter(|(keys, _)| keys[0] & rarity == 0);
-        let inner = inner.map(|(keys, row)| (keys[0].rotate_left(23) ^ keys[1], row));
-        let anchors = first.into_iter().chain(last).chain(inner.take(4 * ANCHORS_PER_STRETCH)).collect();
-        Self { batch, rows, batch_size, anchors }
-    }
-
-    /// What lies before and after these rows.
-    pub(in crate::kernel) fn outside(&self, rows: Range<usize>) -> impl Iterator<Item = Self> {
-        let rest = [self.rows.start..rows.start, rows.end..self.rows.end].into_iter();
-        rest.filter(|rows| !rows.is_empty())
-            .map(|rows| Self::new(Arc::clone(&self.batch), rows, self.batch_size))
-    }
-
-    /// Its share of its batch, in bytes.
-    pub(in crate::kernel) fn size(&self) -> usize {
-        self.batch_size / self.batch.key_hashes.len().max(1) * self.rows.len()
-    }
-
-    fn side(&self) -> usize {
-        self.batch.side.index()
-    }
-}
 
 pub(in crate::kernel) enum Meeting {
     /// a's stretch and b's, and a row of each with one key hash.

@@ -8,12 +8,12 @@
 use crate::Result;
 use crate::spill::{Block, Scratch};
 
-pub(in crate::kernel) const PARTITIONS: usize = 256;
+pub(super) const PARTITIONS: usize = 256;
 pub(super) const ROW_BITS: u32 = 35;
 pub(super) const SHORT_HASH_BITS: u32 = 28;
 const LARGEST_BLOCK: usize = 12 << 10;
 
-pub(in crate::kernel) trait Entry: Copy {
+pub(super) trait Entry: Copy {
     const BYTES: usize;
 
     fn write(self, out: &mut Vec<u8>);
@@ -85,7 +85,7 @@ pub(super) struct Walked {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::kernel) enum Kind {
+pub(super) enum Kind {
     /// a's row of a pair that has been judged.
     Pair,
     /// Likewise of one that has not, since its key was seen to repeat.
@@ -125,7 +125,7 @@ impl Entry for Walked {
 }
 
 /// One thread's entries of one kind.
-pub(in crate::kernel) struct Stager<'a, E> {
+pub(super) struct Stager<'a, E> {
     scratch: &'a Scratch,
     staged: Box<[Vec<u8>; PARTITIONS]>,
     blocks: Vec<Vec<Block>>,
@@ -134,7 +134,7 @@ pub(in crate::kernel) struct Stager<'a, E> {
 }
 
 impl<'a, E: Entry> Stager<'a, E> {
-    pub(in crate::kernel) fn new(scratch: &'a Scratch) -> Self {
+    pub(super) fn new(scratch: &'a Scratch) -> Self {
         let block_bytes = (scratch.thread_budget() / 2 / PARTITIONS).clamp(16 * E::BYTES, LARGEST_BLOCK);
         Self {
             scratch,
@@ -146,23 +146,37 @@ impl<'a, E: Entry> Stager<'a, E> {
     }
 
     #[inline]
-    pub(in crate::kernel) fn push(&mut self, key_hash: u64, entry: E) -> Result<()> {
+    pub(super) fn push(&mut self, key_hash: u64, entry: E) -> Result<()> {
         let partition = key_hash as usize % PARTITIONS;
         entry.write(&mut self.staged[partition]);
+        fetch_ahead(&self.staged[partition]);
         if self.staged[partition].len() >= self.block_bytes { self.flush(partition) } else { Ok(()) }
     }
 
     #[cold]
     fn flush(&mut self, partition: usize) -> Result<()> {
-        if !self.staged[partition].is_empty() {
-            self.blocks[partition].push(self.scratch.keep(&self.staged[partition])?);
-            self.staged[partition].clear();
-        }
+        let full = std::mem::replace(&mut self.staged[partition], Vec::with_capacity(self.block_bytes));
+        self.blocks[partition].push(self.scratch.keep_owned(full)?);
         Ok(())
     }
 
     /// Each partition's blocks.
-    pub(in crate::kernel) fn finish(mut self) -> Result<Vec<Vec<Block>>> {
-        (0..PARTITIONS).try_for_each(|partition| self.flush(partition)).map(|()| self.blocks)
+    pub(super) fn finish(mut self) -> Result<Vec<Vec<Block>>> {
+        for (blocks, rest) in self.blocks.iter_mut().zip(*self.staged) {
+            blocks.extend(self.scratch.keep_any(&rest)?);
+        }
+        Ok(self.blocks)
+    }
+}
+
+/// The processor cannot foresee writes to this many places, and would wait for each new line of memory.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+fn fetch_ahead(block: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, for any address, and every x86-64 has the instruction.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(block.as_ptr().wrapping_add(block.len() + 64).cast());
     }
 }
