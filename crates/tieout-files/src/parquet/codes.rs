@@ -1,6 +1,6 @@
 //! Reads a column that has a dictionary as the places of its values there, and looks none up.
 //!
-//! Whatever is not understood here gives `None`, and Arrow's reader then goes on from that row.
+//! Whatever is not understood here gives `None`, and Arrow's reader then reads the column, or says what is wrong.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,14 +8,14 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use arrow_buffer::BooleanBuffer;
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::ChunkReader;
 use tieout_core::data::{Cells, Coded, Dictionary};
 
 use super::hybrid::Hybrid;
-use super::pages::{self, Flat};
+use super::pages::{self, Flat, take_stated};
 
 /// In a smaller row group, setting up costs more than it saves.
 const FEWEST_ROWS: usize = 8192;
@@ -34,6 +34,8 @@ pub(super) struct Codes {
     /// In the pages that are still to come.
     rows_left: usize,
     page: Option<CodePage>,
+    /// Of its values, if they are text or bytes.
+    pub longest: usize,
 }
 
 struct CodePage {
@@ -63,6 +65,9 @@ impl Codes {
             room = room
                 .checked_sub(values)
                 .filter(|_| is_plain && values <= MOST_VALUES.min(rows / ROWS_PER_VALUE))?;
+            let mut texts =
+                if column.chunk.column_type() == Physical::BYTE_ARRAY { &page.buffer()[..] } else { &[] };
+            let longest = std::iter::from_fn(|| take_stated(&mut texts)).map(<[u8]>::len).max().unwrap_or(0);
             let count = values + usize::from(is_optional);
             let page = pages::plain(
                 &BooleanBuffer::collect_bool(count, |code| code < values),
@@ -72,7 +77,7 @@ impl Codes {
             let cells =
                 convert(column.root, pages::decode(metadata, group, [(column.leaf, page)].into())?.first()?)?;
             let dictionary = Arc::new(Dictionary { cells, count, rows });
-            Some((column.root, Self { pages, is_optional, dictionary, rows_left: rows, page: None }))
+            Some((column.root, Self { pages, is_optional, dictionary, rows_left: rows, page: None, longest }))
         };
         Flat::among(group, roots)
             .take_while(|_| rows >= FEWEST_ROWS.max(ROWS_PER_COLUMN * group.num_columns()))

@@ -1,6 +1,7 @@
 //! One row group. Arrow's reader decodes each column that there is no quicker way to read.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray};
@@ -18,6 +19,7 @@ use super::{Parquet, broken, sparse};
 /// The reader has a cost per batch and column, so its batches are larger than the others'.
 const BATCH_ROWS: u64 = 4096;
 const BATCH_BYTES: u64 = 4 << 20;
+const UNEVEN: &str = "its columns are not of one length";
 
 pub(super) struct RowGroup<'a> {
     pub file: &'a Parquet,
@@ -36,6 +38,12 @@ enum Apart {
     Resumed(ParquetRecordBatchReader),
 }
 
+impl Apart {
+    fn has_more(&mut self) -> bool {
+        if let Self::Resumed(reader) = self { reader.next().is_some() } else { false }
+    }
+}
+
 impl Part for RowGroup<'_> {
     fn weight(&self) -> u64 {
         self.group().compressed_size() as u64
@@ -47,7 +55,8 @@ impl Part for RowGroup<'_> {
         roots.sort_unstable();
         let mut apart = self.set_apart(&roots, selection);
         roots.retain(|root| !apart.contains_key(root));
-        let mut reader = self.reader(&roots);
+        let batch_rows = self.batch_rows(&apart);
+        let mut reader = self.reader(&roots, batch_rows);
         if let Some(selection) = selection {
             reader = reader.with_row_selection(RowSelection::from_filters(&[BooleanArray::new(
                 selection.clone(),
@@ -63,7 +72,7 @@ impl Part for RowGroup<'_> {
             let batch = batch.map_err(|error| self.broken(error))?;
             let (rows, mut cells) = (batch.num_rows(), BTreeMap::new());
             for (&root, column) in &mut apart {
-                cells.insert(root, self.read_apart(root, column, first, rows)?);
+                cells.insert(root, self.read_apart(root, column, first..first + rows, batch_rows)?);
             }
             let column = |&root: &usize| match cells.get(&root) {
                 Some(cells) => Ok(cells.clone()),
@@ -76,6 +85,9 @@ impl Part for RowGroup<'_> {
             first += rows;
         }
         // Unread rows must never pass for missing ones.
+        if apart.values_mut().any(|column| column.has_more()) {
+            return Err(self.broken(UNEVEN));
+        }
         if first == expected {
             Ok(())
         } else {
@@ -100,32 +112,49 @@ impl RowGroup<'_> {
         coded.into_iter().map(|(root, codes)| (root, Apart::Coded(codes))).collect()
     }
 
-    /// It gives columns in the file's order. Every reader of this row group has the same size of batch.
-    fn reader(&self, roots: &[usize]) -> ParquetRecordBatchReaderBuilder<Source> {
-        let (metadata, group) = (&self.file.metadata, self.group());
-        let row_bytes =
-            group.total_byte_size() as u64 / group.num_rows().max(1) as u64 + 16 * self.columns.len() as u64;
+    fn batch_rows(&self, apart: &BTreeMap<usize, Apart>) -> usize {
+        let stored = self.group().total_byte_size() as u64 / self.group().num_rows().max(1) as u64;
+        // A dictionary's values take no room in each row, until rows are written out.
+        let coded =
+            apart.values().map(|column| if let Apart::Coded(codes) = column { codes.longest } else { 0 });
+        let row_bytes = stored + (16 * self.columns.len() + coded.sum::<usize>()) as u64;
+        (BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS) as usize
+    }
+
+    /// It gives columns in the file's order.
+    fn reader(&self, roots: &[usize], batch_rows: usize) -> ParquetRecordBatchReaderBuilder<Source> {
+        let metadata = &self.file.metadata;
         ParquetRecordBatchReaderBuilder::new_with_metadata(self.source.clone(), metadata.clone())
             .with_row_groups(vec![self.index])
             .with_projection(ProjectionMask::roots(metadata.parquet_schema(), roots.iter().copied()))
-            .with_batch_size((BATCH_BYTES / row_bytes.max(1)).clamp(1, BATCH_ROWS) as usize)
+            .with_batch_size(batch_rows)
     }
 
-    /// The column's next `rows`, after the `first` that were read.
-    fn read_apart(&self, root: usize, column: &mut Apart, first: usize, rows: usize) -> Result<Cells> {
+    /// The column's next batch.
+    fn read_apart(
+        &self,
+        root: usize,
+        column: &mut Apart,
+        rows: Range<usize>,
+        batch_rows: usize,
+    ) -> Result<Cells> {
         match column {
-            Apart::Picked(array) => self.convert(root, &array.slice(first, rows)),
+            Apart::Picked(array) => self.convert(root, &array.slice(rows.start, rows.len())),
             Apart::Coded(codes) => {
-                if let Some(cells) = codes.read(rows) {
+                if let Some(cells) = codes.read(rows.len()) {
                     return Ok(cells);
                 }
-                let reader = self.reader(&[root]).with_offset(first).build();
-                *column = Apart::Resumed(reader.map_err(|error| self.broken(error))?);
-                self.read_apart(root, column, first, rows)
+                // The rows before are read again and not skipped, in case the fault lies among them.
+                let mut reader =
+                    self.reader(&[root], batch_rows).build().map_err(|error| self.broken(error))?;
+                let mut before = reader.by_ref().take(rows.start / batch_rows);
+                before.try_for_each(|batch| batch.map(drop)).map_err(|error| self.broken(error))?;
+                *column = Apart::Resumed(reader);
+                self.read_apart(root, column, rows, batch_rows)
             }
             Apart::Resumed(reader) => match reader.next().transpose().map_err(|error| self.broken(error))? {
-                Some(batch) if batch.num_rows() == rows => self.convert(root, batch.column(0)),
-                _ => Err(self.broken("its columns are not of one length")),
+                Some(batch) if batch.num_rows() == rows.len() => self.convert(root, batch.column(0)),
+                _ => Err(self.broken(UNEVEN)),
             },
         }
     }

@@ -114,7 +114,7 @@ impl Hybrid {
                 Run::Repeated(value @ (0 | 1)) => bits.append_n(length, value == 1),
                 Run::Repeated(_) => return None,
                 Run::Packed(first) => {
-                    bits.append_packed_range(0..length, self.bytes.get(first..first + length.div_ceil(8))?);
+                    bits.append_packed_range(0..length, self.bytes.get(first..self.next_run)?);
                 }
             }
         }

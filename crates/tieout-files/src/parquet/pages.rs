@@ -71,7 +71,17 @@ pub(super) fn split(page: &Page, is_optional: bool) -> Option<(Option<BooleanBuf
         return Some((None, values));
     }
     let present = Hybrid::new(bytes.slice(levels), 1)?.into_bits(page.num_values() as usize)?;
-    Some(((present.count_set_bits() < present.len()).then_some(present), values))
+    let nulls = present.len() - present.count_set_bits();
+    match *page {
+        Page::DataPageV2 { num_nulls, .. } if num_nulls as usize != nulls => None,
+        _ => Some(((nulls > 0).then_some(present), values)),
+    }
+}
+
+/// Takes a length and that many bytes off the front, and returns both.
+#[inline]
+pub(super) fn take_stated<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    bytes.split_off(..4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize)
 }
 
 /// A page of plain `values`, for the rows that are `present`.

@@ -10,7 +10,7 @@ use parquet::column::page::{Page, PageReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::hybrid::Hybrid;
-use super::pages::{self, Flat};
+use super::pages::{self, Flat, take_stated};
 
 /// `rows` ascend. The page may take `most_bytes`.
 pub(super) fn pick(
@@ -67,12 +67,6 @@ fn width_of(column: &ColumnDescriptor) -> Option<Width> {
         Physical::FIXED_LEN_BYTE_ARRAY => usize::try_from(column.type_length()).ok().map(Width::Fixed),
         Physical::BYTE_ARRAY => Some(Width::Stated),
     }
-}
-
-/// Takes a length and that many bytes off the front, and returns both.
-#[inline]
-fn take_stated<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    bytes.split_off(..4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize)
 }
 
 struct Dictionary {

@@ -7,7 +7,7 @@ use arrow_array::builder::{Int32Builder, ListBuilder};
 use arrow_array::*;
 use fastrand::Rng;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_reader::ArrowReaderMetadata;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader};
 use parquet::basic::Compression;
 use parquet::file::properties::{WriterProperties, WriterVersion};
 use tieout_core::data::{Batch, Cells, Emit, Selection};
@@ -84,10 +84,9 @@ fn every_way_to_read_gives_what_was_written() {
             .set_dictionary_page_size_limit([200, 1 << 20][rng.usize(..2)])
             .set_data_page_row_count_limit([10, 300, 1 << 20][rng.usize(..3)])
             .set_write_batch_size(10);
-        let (rows, file) = (random_rows(rng, count), std::fs::File::create(&path).unwrap());
-        let mut writer = ArrowWriter::try_new(file, rows.schema(), Some(properties.build())).unwrap();
-        writer.write(&rows).unwrap();
-        writer.close().unwrap();
+        let rows = random_rows(rng, count);
+        let bytes = bytes::Bytes::from(write(&rows, properties.build()));
+        std::fs::write(&path, &bytes).unwrap();
 
         let file = Files::locate(&path).unwrap().open(&FileOptions::default(), &scratch).unwrap();
         let mut columns: Vec<_> = (0..rows.num_columns()).filter(|_| rng.u8(..4) > 0).collect();
@@ -104,7 +103,6 @@ fn every_way_to_read_gives_what_was_written() {
                 "seed {seed}"
             );
             if is_v1 && one_in == 200 {
-                let bytes = bytes::Bytes::from(std::fs::read(&path).unwrap());
                 let metadata = ArrowReaderMetadata::load(&bytes, Default::default()).unwrap();
                 let (group, roots) = (metadata.metadata().row_group(0), Vec::from_iter(0..9));
                 let picked = sparse::read(&bytes, &metadata, group, &roots, &selection).unwrap();
@@ -113,4 +111,63 @@ fn every_way_to_read_gives_what_was_written() {
         }
     }
     assert!(coded > 100, "{coded}");
+}
+
+fn write(rows: &RecordBatch, properties: WriterProperties) -> Vec<u8> {
+    let mut writer = ArrowWriter::try_new(Vec::new(), rows.schema(), Some(properties)).unwrap();
+    writer.write(rows).unwrap();
+    writer.into_inner().unwrap()
+}
+
+/// Each batch of the file's one row group.
+fn batches_of(bytes: &[u8]) -> Result<Vec<Batch>> {
+    let (folder, mut batches) = (tempfile::tempdir().unwrap(), Vec::new());
+    let (path, scratch) =
+        (folder.path().join("rows.parquet"), Scratch::new(&Resources::default(), &Control::default())?);
+    std::fs::write(&path, bytes).unwrap();
+    let file = Files::locate(&path)?.open(&FileOptions::default(), &scratch)?;
+    tieout_core::data::read_in_order(&*file, &[0], &mut |batch| {
+        batches.push(batch);
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(batches)
+}
+
+#[test]
+fn long_values_in_a_dictionary_make_short_batches() {
+    let text = StringArray::from(vec!["x".repeat(100_000)]);
+    let column = DictionaryArray::new(Int8Array::from(vec![0; 9000]), Arc::new(text));
+    let rows = RecordBatch::try_from_iter([("note", Arc::new(column) as ArrayRef)]).unwrap();
+    let batches = batches_of(&write(&rows, WriterProperties::default())).unwrap();
+    assert!(batches.iter().all(|batch| batch.rows < 50 && matches!(batch.columns[0], Cells::Coded(_))));
+}
+
+#[test]
+fn damaged_levels_and_counts_are_refused_as_arrow_refuses_them() {
+    let numbers = Int32Array::from_iter((0..8200).map(|row| (row % 11 > 0).then_some(row % 5)));
+    let rows = RecordBatch::try_from_iter([("n", Arc::new(numbers) as ArrayRef)]).unwrap();
+    let mut refused = 0;
+    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+        let properties =
+            WriterProperties::builder().set_writer_version(version).set_data_page_row_count_limit(2048);
+        let sound = write(&rows, properties.build());
+        // The dictionary, and the first page's header and levels.
+        for (at, bit) in (4..110).flat_map(|at| [(at, 0x02), (at, 0x80)]) {
+            let mut damaged = sound.clone();
+            damaged[at] ^= bit;
+            let by_arrow = tieout_core::data::guarded("", || {
+                let reader =
+                    ParquetRecordBatchReader::try_new(bytes::Bytes::from(damaged.clone()), 4096).unwrap();
+                reader
+                    .map(|batch| batch.map(|batch| batch.num_rows()))
+                    .sum::<Result<usize, _>>()
+                    .map_err(super::broken)
+            });
+            if by_arrow.ok() != Some(rows.num_rows()) {
+                refused += 1;
+                assert!(batches_of(&damaged).is_err(), "{version:?}, byte {at}, bit {bit}");
+            }
+        }
+    }
+    assert!(refused > 50, "{refused}");
 }
