@@ -139,7 +139,8 @@ impl Cells {
             Self::Time(all) => Self::Time(ticks(all)),
             Self::Duration(all) => Self::Duration(ticks(all)),
             Self::Text(array) => Self::Text(copy_views(&array)),
-            Self::Fields(array) => Self::Fields(copy_views(&array)),
+            // Their views are their own.
+            Self::Fields(array) => Self::Fields(array.gc()),
             Self::Bytes(array) => Self::Bytes(copy_views(&array)),
         }
     }

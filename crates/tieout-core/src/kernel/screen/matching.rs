@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::copies::Copies;
 use crate::Result;
 use crate::kernel::marks::Marks;
 use crate::kernel::partitions::{Entry, Kind, Loose, SHORT_HASH_BITS, Walked, shorten};
@@ -57,25 +58,13 @@ fn by_ranges(mut attempt: impl FnMut(&Range<u32>) -> Result<Attempt>) -> Result<
     Ok(())
 }
 
-/// The loose rows that share one key hash.
-#[derive(Clone, Copy)]
-struct Group {
-    fingerprint: u128,
-    short_hash: u32,
-    /// Saturating; a group that large is simply marked.
-    rows: [u32; 2],
-    uniform: bool,
-}
-
 /// One thread's hash tables, reused from partition to partition.
 pub(super) struct Matcher<'a> {
     matched: &'a Matched,
     keyed: bool,
     budget: usize,
     witness_hashes: u64,
-    /// Open addressing; a slot holds a position in `groups` plus one.
-    slots: Vec<u32>,
-    groups: Vec<Group>,
+    copies: Copies,
     /// The group of each loose entry, while there are few enough entries to note that.
     group_of: Vec<u32>,
     /// Open addressing; a slot holds a key hash, with its number of rows in the last byte.
@@ -86,8 +75,8 @@ pub(super) struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     pub(super) fn new(matched: &'a Matched, keyed: bool, budget: usize, witness_hashes: u64) -> Self {
-        let (slots, groups, group_of, walked) = Default::default();
-        Self { matched, keyed, budget, witness_hashes, slots, groups, group_of, walked, repeating: 0 }
+        let (copies, group_of, walked) = Default::default();
+        Self { matched, keyed, budget, witness_hashes, copies, group_of, walked, repeating: 0 }
     }
 
     pub(super) fn run(&mut self, partition: &Partition) -> Result<()> {
@@ -150,24 +139,19 @@ impl<'a> Matcher<'a> {
 
     fn match_loose(&mut self, partition: &Partition, range: &Range<u32>) -> Result<Attempt> {
         let entries = Loose::count(&partition.loose);
-        let most_groups = (self.budget / (size_of::<Group>() + 6 * size_of::<u32>())).max(64);
-        let are_few = entries <= most_groups * 2;
-        self.groups.clear();
+        let most_groups = (self.budget / Copies::BYTES_EACH).max(64);
+        self.copies.reset((entries / 2).min(most_groups).min(1 << 20));
         self.group_of.clear();
-        self.slots.clear();
-        self.slots.resize((entries.min(most_groups).min(1 << 20) * 2).next_power_of_two(), 0);
         let mut seen = 0;
-        for block in partition.loose.chunks(1) {
-            if self.groups.len() > most_groups {
+        for block in &partition.loose {
+            if self.copies.groups() > most_groups {
                 return Ok(Attempt { seen, entries });
             }
-            Loose::for_each(block, |entry| {
-                if range.contains(&entry.short_hash) {
-                    let group = self.add(entry);
-                    self.group_of.extend(are_few.then_some(group));
-                }
-            })?;
-            seen += Loose::count(block);
+            self.copies.add(&block.bytes()?, |entry| range.contains(&entry.short_hash), &mut self.group_of);
+            if entries > most_groups * 2 {
+                self.group_of.clear();
+            }
+            seen += block.size() / Loose::BYTES;
         }
         self.spoil_shared(&partition.walked)?;
         self.mark(&partition.loose, range)?;
@@ -177,8 +161,8 @@ impl<'a> Matcher<'a> {
     /// A key that both a walked row and a loose one have is settled by neither.
     fn spoil_shared(&mut self, walked: &[Block]) -> Result<()> {
         Walked::for_each(walked, |entry| {
-            let Some(group) = self.slots[self.slot(shorten(entry.key_hash))].checked_sub(1) else { return };
-            self.groups[group as usize].uniform = false;
+            let Some(group) = self.copies.group_of(shorten(entry.key_hash)) else { return };
+            self.copies.spoil(group);
             if entry.kind != Kind::Stray {
                 self.matched.retracted.set(entry.row);
                 self.repeating += 1;
@@ -188,59 +172,26 @@ impl<'a> Matcher<'a> {
 
     fn mark(&mut self, loose: &[Block], range: &Range<u32>) -> Result<()> {
         let (mut noted, mut repeating) = (self.group_of.iter().copied(), 0);
-        let most_copies = if self.keyed { 1 } else { u32::MAX - 1 };
+        let most_copies = if self.keyed { 1 } else { u32::MAX };
+        let is_cleared = self.copies.cleared(most_copies);
         Loose::for_each(loose, |entry| {
             if !range.contains(&entry.short_hash) {
                 return;
             }
-            let group = noted.next().unwrap_or_else(|| self.slots[self.slot(entry.short_hash)] - 1);
-            let Group { rows: [in_a, in_b], uniform, .. } = self.groups[group as usize];
-            if !(uniform && in_a == in_b && in_a <= most_copies) {
-                self.matched.unproven.set(entry.row);
-                repeating += u64::from(in_a.max(in_b) > most_copies);
-            } else if u64::from(entry.short_hash) < self.witness_hashes {
-                self.matched.witnesses.set(entry.row);
+            match noted.next().or_else(|| self.copies.group_of(entry.short_hash)) {
+                Some(group) if is_cleared[group as usize] => {
+                    if u64::from(entry.short_hash) < self.witness_hashes {
+                        self.matched.witnesses.set(entry.row);
+                    }
+                }
+                group => {
+                    self.matched.unproven.set(entry.row);
+                    repeating +=
+                        u64::from(group.is_some_and(|group| self.copies.most_on_a_side(group) > most_copies));
+                }
             }
         })?;
         self.repeating += repeating;
         Ok(())
-    }
-
-    /// The slot that holds the hash, or the empty one where it belongs.
-    #[inline]
-    fn slot(&self, short_hash: u32) -> usize {
-        let mask = self.slots.len() - 1;
-        let mut slot = short_hash as usize & mask;
-        while self.slots[slot] != 0 && self.groups[self.slots[slot] as usize - 1].short_hash != short_hash {
-            slot = (slot + 1) & mask;
-        }
-        slot
-    }
-
-    /// Returns the entry's position in `groups`.
-    #[inline]
-    fn add(&mut self, Loose { fingerprint, short_hash, side, .. }: Loose) -> u32 {
-        if self.groups.len() * 4 >= self.slots.len() * 3 {
-            self.grow();
-        }
-        let slot = self.slot(short_hash);
-        if self.slots[slot] == 0 {
-            self.groups.push(Group { fingerprint, short_hash, rows: [0; 2], uniform: true });
-            self.slots[slot] = self.groups.len() as u32;
-        }
-        let position = self.slots[slot] - 1;
-        let group = &mut self.groups[position as usize];
-        group.uniform &= group.fingerprint == fingerprint;
-        group.rows[side] = group.rows[side].saturating_add(1);
-        position
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.slots = vec![0; self.slots.len() * 2];
-        for position in 0..self.groups.len() {
-            let slot = self.slot(self.groups[position].short_hash);
-            self.slots[slot] = position as u32 + 1;
-        }
     }
 }

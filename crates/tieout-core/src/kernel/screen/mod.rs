@@ -3,6 +3,7 @@
 //! While the sides' keys line up, rows are judged in pairs as they are read. The other rows leave
 //! fingerprints, which clear those that are the same. A key's rows are settled all or not at all.
 
+mod copies;
 mod matching;
 mod reader;
 
