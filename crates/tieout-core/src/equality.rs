@@ -85,7 +85,12 @@ impl Rule {
         if self.carried {
             return Outcome::Same;
         }
-        if matches!((a, b), (Cell::Decimal { .. }, Cell::Decimal { .. })) && self.reads_plain_numbers() {
+        if let (Cell::Decimal { digits, scale }, Cell::Decimal { digits: in_b, scale: of_b }) = (a, b)
+            && self.reads_plain_numbers()
+        {
+            if scale == of_b && self.places.is_none() && self.tolerances.is_empty() {
+                return if digits == in_b { Outcome::Same } else { Outcome::Changed };
+            }
             let [x, y] = self.values([a, b]);
             return if x == y {
                 Outcome::Same

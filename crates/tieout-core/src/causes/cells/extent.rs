@@ -48,16 +48,38 @@ impl Spread {
     }
 }
 
-impl Extent {
-    pub(super) fn add(&mut self, change: &Change<'_>, structure: Structure) {
+/// One change.
+#[derive(Clone)]
+pub(super) enum Moved {
+    Number(Number),
+    Seconds(Number),
+    /// There are none unless both values are nested.
+    Paths(BTreeSet<String>),
+}
+
+impl Moved {
+    pub(super) fn of(change: &Change<'_>, structure: Structure) -> Self {
         if let Some([a, b]) = change.numbers() {
-            Spread::add_one(&mut self.numbers, &b.minus(a));
-        } else if let Some([a, b]) = change.times() {
-            Spread::add_one(&mut self.seconds, &Number::new(b - a, -9));
-        } else if let [Value::Nested(a), Value::Nested(b)] = &change.values {
-            let mut paths = BTreeSet::new();
+            return Self::Number(b.minus(a));
+        }
+        if let Some([a, b]) = change.times() {
+            return Self::Seconds(Number::new(b - a, -9));
+        }
+        let mut paths = BTreeSet::new();
+        if let [Value::Nested(a), Value::Nested(b)] = &change.values {
             changed_paths(structure.parse(a).as_ref(), structure.parse(b).as_ref(), "$", &mut paths);
-            self.add_paths(paths.into_iter().map(|path| (path, 1)));
+        }
+        Self::Paths(paths)
+    }
+}
+
+impl Extent {
+    #[inline]
+    pub(super) fn add(&mut self, moved: &Moved) {
+        match moved {
+            Moved::Number(difference) => Spread::add_one(&mut self.numbers, difference),
+            Moved::Seconds(difference) => Spread::add_one(&mut self.seconds, difference),
+            Moved::Paths(paths) => self.add_paths(paths.iter().map(|path| (path.clone(), 1))),
         }
     }
 

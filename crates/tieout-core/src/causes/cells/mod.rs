@@ -16,6 +16,7 @@ mod leading_zeros_lost;
 mod mojibake;
 mod null_filled;
 mod offset;
+mod recent;
 mod recoded;
 mod rounded;
 mod scaled;
@@ -36,8 +37,9 @@ use crate::spill::Block;
 use crate::value::{Cell, EncodedRow};
 use crate::{Cause, CauseKind, CellSample, ColumnReport, Result};
 use choose::{Chosen, choose};
-use extent::Extent;
+use extent::{Extent, Moved};
 use hypothesis::{Change, Context, Counts, Family};
+use recent::{Recent, Short};
 
 /// Simplest first, which decides between two that explain as much.
 const FAMILIES: [&Family; 20] = [
@@ -91,6 +93,14 @@ struct Tally {
     shares: Vec<Share>,
     unexplained: Sample,
     extent: Extent,
+    recent: Recent<Classified>,
+}
+
+#[derive(Clone)]
+struct Classified {
+    share: usize,
+    variant: usize,
+    moved: Moved,
 }
 
 #[derive(Clone)]
@@ -198,33 +208,55 @@ impl Tally {
             ],
             unexplained: Sample::new(SAMPLE_CELLS, sample_bytes),
             extent: Extent::default(),
+            recent: Recent::new(),
         }
     }
 
     /// Counts the row's `nth` changed cell for the first hypothesis that explains it, and says whether one did.
     fn classify(&mut self, case: Case<'_>, chosen: &[Chosen], row: &ChangedRow<'_>, nth: usize) -> bool {
-        let (position, cells) = row.cell(nth);
-        let column = &case.plan.columns[position];
-        let mut change = Change::new(&column.rule, cells);
-        if chosen.iter().any(|chosen| chosen.kind == CauseKind::ColumnsSwapped) {
-            change.swapped_with = columns_swapped::partner(case.plan, row, nth);
-        }
-        self.extent.add(&change, column.rule.structure);
-        let found = chosen
-            .iter()
-            .enumerate()
-            .find_map(|(at, chosen)| Some((at, chosen.hypothesis.explains(&change)?)));
-        let (at, variant) = found.unwrap_or((chosen.len(), 0));
+        // Only a swap depends on the rest of the row.
+        let may_be_swapped = chosen.iter().any(|chosen| chosen.kind == CauseKind::ColumnsSwapped);
+        let short = Short::of(row.cells[nth].1).filter(|_| !may_be_swapped);
+        let (at, variant) = match short.as_ref().and_then(|short| self.recent.get(short)) {
+            Some(known) => {
+                self.extent.add(&known.moved);
+                (known.share, known.variant)
+            }
+            None => {
+                let (position, cells) = row.cell(nth);
+                let rule = &case.plan.columns[position].rule;
+                let swapped_with =
+                    may_be_swapped.then(|| columns_swapped::partner(case.plan, row, nth)).flatten();
+                let change = Change { swapped_with, ..Change::new(rule, cells) };
+                let ((share, variant), moved) =
+                    (self.try_on(chosen, &change), Moved::of(&change, rule.structure));
+                self.extent.add(&moved);
+                if let Some(short) = short {
+                    self.recent.set(short, Classified { share, variant, moved });
+                }
+                (share, variant)
+            }
+        };
         let share = &mut self.shares[at];
         share.cells.resize(share.cells.len().max(variant + 1), 0);
         share.cells[variant] += 1;
-        for (bit, remedy) in chosen.get(at).into_iter().flat_map(|chosen| &chosen.remedies).enumerate() {
-            if share.refuted >> bit & 1 == 0 && !remedy.rule.accepts(cells) {
-                share.refuted |= 1 << bit;
+        share.first.offer(case.plan, row.key, || cell_sample(case.plan, row, nth));
+        at < chosen.len()
+    }
+
+    /// The change's share and variant. Notes the remedies that do not accept it.
+    fn try_on(&mut self, chosen: &[Chosen], change: &Change<'_>) -> (usize, usize) {
+        let explains = |(at, chosen): (usize, &Chosen)| Some((at, chosen.hypothesis.explains(change)?));
+        let Some((at, variant)) = chosen.iter().enumerate().find_map(explains) else {
+            return (chosen.len(), 0);
+        };
+        let refuted = &mut self.shares[at].refuted;
+        for (bit, remedy) in chosen[at].remedies.iter().enumerate() {
+            if *refuted >> bit & 1 == 0 && !remedy.rule.accepts(change.cells) {
+                *refuted |= 1 << bit;
             }
         }
-        share.first.offer(case.plan, row.key, || cell_sample(case.plan, row, nth));
-        found.is_some()
+        (at, variant)
     }
 
     fn merge(&mut self, plan: &Plan, other: Self) {
