@@ -38,6 +38,9 @@ pub fn guard(bytes: &[u8]) {
             is_one_to_sqlite(&sent);
         } else if syntax == Syntax::SNOWFLAKE && sent.contains('#') {
             // Only to the oracle does this start a comment.
+        } else if syntax == Syntax::SPARK && ["r'", "r\""].iter().any(|raw| sent.to_lowercase().contains(raw))
+        {
+            // The oracle does not know Spark's raw strings.
         } else if let Ok(tokens) = Tokenizer::new(oracle, &sent).tokenize() {
             let hides_or_adds = |token: &Token| {
                 use Whitespace::{MultiLineComment, SingleLineComment};

@@ -127,9 +127,14 @@ impl Column {
                 STANDARD.decode_vec(text, &mut scratch.bytes).ok()?;
                 Cell::Bytes(&scratch.bytes)
             }
-            SqlType::Date => Cell::Date(parse_iso(text)?.wall.div_euclid(time::DAY) as i32),
+            SqlType::Date => {
+                Cell::Date(parse_iso(text).filter(|day| !day.has_time)?.wall.div_euclid(time::DAY) as i32)
+            }
             SqlType::Time => Cell::Time(clock(text)?),
-            SqlType::Timestamp => Cell::Timestamp { nanos: parse_iso(text)?.wall, zoned: false },
+            SqlType::Timestamp => Cell::Timestamp {
+                nanos: parse_iso(text).filter(|moment| moment.offset.is_none())?.wall,
+                zoned: false,
+            },
             SqlType::Instant => {
                 Cell::Timestamp { nanos: i128::from(text.parse::<i64>().ok()?) * 1000, zoned: true }
             }
