@@ -36,12 +36,9 @@ pub fn guard(bytes: &[u8]) {
         }
         if syntax == Syntax::SQLITE {
             is_one_to_sqlite(&sent);
-        } else if syntax == Syntax::SNOWFLAKE && sent.contains('#') {
-            // Only to the oracle does this start a comment.
-        } else if syntax == Syntax::SPARK && ["r'", "r\""].iter().any(|raw| sent.to_lowercase().contains(raw))
+        } else if !oracle_misreads(&sent, syntax)
+            && let Ok(tokens) = Tokenizer::new(oracle, &sent).tokenize()
         {
-            // The oracle does not know Spark's raw strings.
-        } else if let Ok(tokens) = Tokenizer::new(oracle, &sent).tokenize() {
             let hides_or_adds = |token: &Token| {
                 use Whitespace::{MultiLineComment, SingleLineComment};
                 matches!(
@@ -51,6 +48,16 @@ pub fn guard(bytes: &[u8]) {
             };
             assert!(!tokens.iter().any(hides_or_adds), "{sent:?} to {oracle:?}");
         }
+    }
+}
+
+/// It takes `#` for a comment in Snowflake, and knows neither Spark's raw strings nor escapes in BigQuery's names.
+fn oracle_misreads(sql: &str, syntax: Syntax) -> bool {
+    match syntax {
+        Syntax::SNOWFLAKE => sql.contains('#'),
+        Syntax::SPARK => ["r'", "r\"", "R'", "R\""].iter().any(|raw| sql.contains(raw)),
+        Syntax::BIGQUERY => sql.contains("\\`"),
+        _ => false,
     }
 }
 
